@@ -1,0 +1,1 @@
+"""The body model, its measuring sites and the tape."""

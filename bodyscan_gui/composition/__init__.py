@@ -1,0 +1,1 @@
+"""Body composition from tape measures."""

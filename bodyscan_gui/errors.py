@@ -1,0 +1,5 @@
+"""The failures that users are meant to see."""
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one sentence for the user, and names the cause."""

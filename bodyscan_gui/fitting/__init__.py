@@ -1,0 +1,1 @@
+"""Cameras, contours and the solver."""

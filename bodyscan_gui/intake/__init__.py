@@ -1,0 +1,1 @@
+"""Photos, tables and units: bytes in, checked values out."""

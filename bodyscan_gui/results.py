@@ -1,0 +1,28 @@
+"""What an analysis gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.fitting.fit import Fit
+from bodyscan_gui.messages import Message, Status, worst_status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.quantities import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    patient: Patient
+    model_version: str
+    messages: tuple[Message, ...] = ()
+    values: Mapping[str, Estimate] = field(default_factory=dict)
+    """By the names in `quantities.QUANTITIES`, then any that a calibration adds. Empty when failed."""
+    body: Body | None = None
+    """None when failed, and for a tape-only visit."""
+    fit: Fit | None = None
+    """None for a tape-only visit, and when a failure came before the fit."""
+    calibration_name: str = ""
+
+    @property
+    def status(self) -> Status:
+        return worst_status(self.messages)

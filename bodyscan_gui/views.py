@@ -1,0 +1,60 @@
+"""One picture of the patient, as the fit takes it.
+
+Image coordinates are (x, y) in pixels: x to the right, y down, and (0, 0) the centre of the top left pixel.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from bodyscan_gui.arrays import Floats, Mask, Pixels
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.messages import Message
+
+KEYPOINT_NAMES = (
+    "nose",
+    *(
+        f"{side}_{part}"
+        for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+        for side in ("left", "right")
+    ),
+)
+"""COCO's 17 keypoints in COCO's order; left and right are the patient's."""
+
+
+class ViewKind(StrEnum):
+    FRONT = "front"
+    SIDE = "side"
+    BACK = "back"
+
+
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    points_px: Floats
+    """(17, 2); a point may lie outside a frame that cuts the body."""
+    spread_px: Floats
+    """(17,) the standard deviation of each point's error; small for a point that staff placed."""
+    faces_right: bool
+    """In a side view, whether the patient looks towards the picture's right."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    kind: ViewKind
+    mask: Mask
+    photo: Pixels | None = None
+    """The picture under the mask, of the same size; None when a mask was imported."""
+    focal_px: float | None = None
+    """The focal length in the mask's pixels, where it is known."""
+    keypoints: Keypoints | None = None
+    """Found from the mask when not given."""
+    messages: tuple[Message, ...] = ()
+    """Doubts that arose while the mask was made."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", ViewKind(self.kind))
+        if self.mask.ndim != 2 or self.mask.dtype != np.bool_:
+            raise InputError(f"The {self.kind} mask must be a two-dimensional array of booleans.")
+        if self.photo is not None and self.photo.shape[:2] != self.mask.shape:
+            raise InputError(f"The {self.kind} mask and its photo differ in size.")

@@ -1,0 +1,1 @@
+"""Baked models, fonts and icons; installed as the package `bodyscan_resources`."""
