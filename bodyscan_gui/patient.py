@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES
+from bodyscan_gui.quantities import TYPED_NAMES, describe
 
 HEIGHT_RANGE_CM = (120.0, 230.0)
 WEIGHT_RANGE_KG = (25.0, 350.0)
@@ -31,6 +31,9 @@ TAPE_RANGES_CM = {
     "arm_length_cm": (36, 85),
     "inseam_cm": (45, 115),
     "biacromial_cm": (25, 56),
+    "sagittal_abd_diam_cm": (11, 55),
+    "upper_arm_length_cm": (22, 55),
+    "upper_leg_length_cm": (22, 60),
 }
 
 
@@ -78,9 +81,9 @@ class Patient:
         if self.bmi is not None and not BMI_RANGE[0] <= self.bmi <= BMI_RANGE[1]:
             raise InputError(f"This height and weight give a BMI of {self.bmi:.0f}: check both and their units.")
         for name, value in self.tape_cm.items():
-            if name not in TAPE_NAMES:
-                raise InputError(f"{name!r} is not a tape measure: use one of {', '.join(TAPE_NAMES)}.")
-            _require_within(QUANTITIES[name].label, value, TAPE_RANGES_CM[name], "cm")
+            if name not in TYPED_NAMES:
+                raise InputError(f"{name!r} is not a tape measure: use one of {', '.join(TYPED_NAMES)}.")
+            _require_within(describe(name).label, value, TAPE_RANGES_CM[name], "cm")
 
     @property
     def bmi(self) -> float | None:

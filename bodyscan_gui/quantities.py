@@ -75,7 +75,43 @@ _BODY = (
     Quantity("waist_height_ratio", "Waist to height", "", 2, Group.INDEX, "WHO midpoint waist over height"),
 )
 
-QUANTITIES: dict[str, Quantity] = {quantity.name: quantity for quantity in _BODY}
+
+def _tissue(name: str, label: str, site: str = "", unit: str = "kg", decimals: int = 1, loinc: str = "") -> Quantity:
+    return Quantity(name, label, unit, decimals, Group.COMPOSITION, site, loinc)
+
+
+_COMPOSITION = (
+    _tissue("fat_pct", "Body fat", "of the whole weight", "%", loinc="41982-0"),
+    _tissue("fat_kg", "Fat mass", loinc="73708-0"),
+    _tissue("lean_kg", "Lean mass", "muscle, organs and water, without bone"),
+    _tissue("bmc_kg", "Bone mineral", "what fat and lean leave of the weight; no measure of bone health"),
+    _tissue("ffm_kg", "Fat-free mass", "lean and bone", loinc="91557-9"),
+    _tissue("fmi", "Fat mass index", "fat over height squared", "kg/m²"),
+    _tissue("ffmi", "Fat-free mass index", "fat-free mass over height squared", "kg/m²"),
+    _tissue("alm_kg", "Appendicular lean mass", "lean of the arms and legs"),
+    _tissue("almi", "Appendicular lean index", "lean of the arms and legs over height squared", "kg/m²"),
+    _tissue("trunk_fat_kg", "Trunk fat"),
+    _tissue("trunk_lean_kg", "Trunk lean"),
+    _tissue("arms_fat_kg", "Arm fat", "both arms"),
+    _tissue("arms_lean_kg", "Arm lean", "both arms"),
+    _tissue("legs_fat_kg", "Leg fat", "both legs"),
+    _tissue("legs_lean_kg", "Leg lean", "both legs"),
+    _tissue("limb_fat_kg", "Peripheral fat", "fat of the arms and legs"),
+    _tissue("android_fat_kg", "Android fat", "the belly, just above the pelvis", decimals=2),
+    _tissue("android_lean_kg", "Android lean", "the belly, just above the pelvis", decimals=2),
+    _tissue("android_fat_pct", "Android percent fat", "of the android region", "%"),
+    _tissue("gynoid_fat_kg", "Gynoid fat", "the hips and upper thighs", decimals=2),
+    _tissue("gynoid_lean_kg", "Gynoid lean", "the hips and upper thighs", decimals=2),
+    _tissue("gynoid_fat_pct", "Gynoid percent fat", "of the gynoid region", "%"),
+    _tissue("ag_ratio", "Android to gynoid", "android over gynoid percent fat", "", 2),
+    _tissue("vat_kg", "Visceral fat", "in Hologic's slab at L4-L5", decimals=2),
+    _tissue("vat_area_cm2", "Visceral fat area", "at L4-L5", "cm²", 0),
+    _tissue("sat_kg", "Abdominal subcutaneous fat", "in Hologic's slab at L4-L5", decimals=2),
+)
+
+QUANTITIES: dict[str, Quantity] = {quantity.name: quantity for quantity in _BODY + _COMPOSITION}
+
+COMPOSITION_NAMES = tuple(quantity.name for quantity in _COMPOSITION)
 
 TAPE_NAMES = tuple(
     name
@@ -83,3 +119,25 @@ TAPE_NAMES = tuple(
     if quantity.group in (Group.GIRTH, Group.LENGTH) and name != "stature_cm"
 )
 """The measures that staff can take with a tape and type in."""
+
+HAND_MEASURES: dict[str, Quantity] = {
+    quantity.name: quantity
+    for quantity in (
+        _length("sagittal_abd_diam_cm", "Sagittal diameter", "lying down, by caliper at the iliac crest"),
+        _length("upper_arm_length_cm", "Upper arm length", "shoulder tip to elbow tip"),
+        _length("upper_leg_length_cm", "Upper leg length", "seated, groin crease to the top of the kneecap"),
+    )
+}
+"""Typed measures that sharpen composition and that a standing outline cannot give. The fit does not use them."""
+
+TYPED_NAMES = (*TAPE_NAMES, *HAND_MEASURES)
+"""Every name that `Patient.tape_cm` accepts."""
+
+
+def describe(name: str) -> Quantity:
+    """The row for any name in a result; one that a calibration added is described from its name."""
+    if known := QUANTITIES.get(name) or HAND_MEASURES.get(name):
+        return known
+    stem, _, suffix = name.rpartition("_")
+    unit = {"cm": "cm", "mm": "mm", "kg": "kg", "pct": "%"}.get(suffix, "") if stem else ""
+    return Quantity(name, (stem if unit else name).replace("_", " "), unit, 1 if unit else 2, Group.SIZE)

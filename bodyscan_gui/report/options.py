@@ -1,0 +1,45 @@
+"""What a clinic chooses about a report."""
+
+import datetime
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.quantities import COMPOSITION_NAMES
+from bodyscan_gui.report.units import Units
+from bodyscan_gui.results import Result
+
+SENSITIVE_NAMES = frozenset(
+    {*COMPOSITION_NAMES, "bmi", "bmi_from_shape", "volume_l", "surface_m2"}
+    | {f"{part}_volume_l" for part in ("head", "trunk", "arms", "legs")}
+)
+"""What `hide_sensitive` keeps from the patient: weight, fat, and whatever either can be worked out from."""
+
+
+class Paper(StrEnum):
+    A4 = "a4"
+    LETTER = "letter"
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    clinic_name: str = ""
+    logo: Path | None = None
+    """A PNG or JPEG file."""
+    paper: Paper = Paper.A4
+    units: Units = Units.METRIC
+    hide_sensitive: bool = False
+    """Leave the body picture, weight and fat off the patient's page."""
+    include_photos: bool = False
+    """Add a page with the photos, faces covered."""
+    accepted_doubts: frozenset[str] = frozenset()
+    """The `Message.code` of each doubt that staff accepted."""
+    accepted_by: str = field(default="", repr=False)
+    date: datetime.date | None = None
+    """The day of the visit; today when not given."""
+
+    def open_doubts(self, result: Result) -> tuple[Message, ...]:
+        """The doubts that no named person has accepted. While there is one, the report is a draft."""
+        accepted = self.accepted_doubts if self.accepted_by.strip() else frozenset()
+        return tuple(m for m in result.messages if m.status is Status.REVIEW and m.code not in accepted)

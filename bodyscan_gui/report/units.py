@@ -1,0 +1,59 @@
+"""Numbers as people read them, in metric or US units. Stored values are always metric."""
+
+from enum import StrEnum
+
+from bodyscan_gui.quantities import Estimate, describe
+
+CM_PER_INCH = 2.54
+KG_PER_POUND = 0.45359237
+
+# Indices, areas and volumes stay metric: their cut-offs are published that way in the US too.
+_US_UNITS = {"cm": ("in", 1 / CM_PER_INCH), "kg": ("lb", 1 / KG_PER_POUND)}
+
+
+class Units(StrEnum):
+    METRIC = "metric"
+    US = "us"
+
+
+def _conversion(unit: str, units: Units) -> tuple[str, float]:
+    return _US_UNITS.get(unit, (unit, 1.0)) if units == Units.US else (unit, 1.0)
+
+
+def unit_of(name: str, units: Units = Units.METRIC) -> str:
+    return _conversion(describe(name).unit, units)[0]
+
+
+def format_number(name: str, value: float, units: Units = Units.METRIC) -> str:
+    """A metric value of the named quantity, converted and rounded, without its unit: `35.4`."""
+    quantity = describe(name)
+    return f"{value * _conversion(quantity.unit, units)[1]:.{quantity.decimals}f}"
+
+
+def format_value(name: str, value: float, units: Units = Units.METRIC) -> str:
+    """`35.4 in`"""
+    return f"{format_number(name, value, units)} {unit_of(name, units)}".rstrip()
+
+
+def format_interval(name: str, estimate: Estimate, units: Units = Units.METRIC) -> str:
+    """`34.1–36.7`, or nothing for a value that was typed."""
+    if estimate.low == estimate.high:
+        return ""
+    return f"{format_number(name, estimate.low, units)}–{format_number(name, estimate.high, units)}"
+
+
+def format_estimate(name: str, estimate: Estimate, units: Units = Units.METRIC) -> str:
+    """`35.4 in (34.1–36.7)`"""
+    value, interval = format_value(name, estimate.value, units), format_interval(name, estimate, units)
+    return f"{value} ({interval})" if interval else value
+
+
+def format_height(height_cm: float, units: Units = Units.METRIC) -> str:
+    if units != Units.US:
+        return f"{round(height_cm, 1):g} cm"
+    feet, inches = divmod(round(height_cm / CM_PER_INCH, 1), 12)
+    return f"{feet:g} ft {round(inches, 1):g} in"
+
+
+def format_weight(weight_kg: float, units: Units = Units.METRIC) -> str:
+    return format_value("weight_kg", weight_kg, units)
