@@ -1,0 +1,161 @@
+"""Reading CSV files and Excel workbooks as people save them."""
+
+import csv
+import io
+import math
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from bodyscan_gui.errors import InputError
+
+MAX_ROWS = 100_000
+MAX_MEGABYTES = 250
+MAX_TITLE_ROWS = 50
+
+SURPLUS = "surplus cells"
+"""The column for whatever a row holds to the right of the header's last name. No name in a file becomes this."""
+
+FORMULA_START = r"'*[=+\-@\t\r]"
+"""How a text begins that a spreadsheet would run as a formula, after any apostrophes that guard it."""
+
+_GUARDED = re.compile("'" + FORMULA_START)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_MISSING = frozenset({"", "-", ".", "na", "n/a", "#n/a", "nan", "null"})
+
+
+def read_table(
+    path: str | os.PathLike[str], required: Collection[str] = ("id",), aliases: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """Every cell as text, indexed by the row number that a spreadsheet shows, and without empty rows.
+
+    Column names are normalised, so that `Height (cm)` is `height_cm`, and then looked up in `aliases`. The header is
+    the row that names the `required` columns, and that also settles a CSV file's separator and a workbook's sheet.
+    """
+    path = Path(path)
+    header = _HeaderFinder(path.name, required, aliases or {})
+    try:
+        if path.stat().st_size > MAX_MEGABYTES * 1e6:
+            raise InputError(f"{path.name} is larger than {MAX_MEGABYTES} MB: split it.")
+        if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+            raise InputError(f"{path.name} cannot be read: save it as .xlsx or as CSV UTF-8.")
+        return _read_workbook(path, header) if path.suffix.lower() in (".xlsx", ".xlsm") else _read_csv(path, header)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def parse_number(cell: str) -> float:
+    """A number with a decimal point or a decimal comma; NaN for a cell that is empty or marked as missing."""
+    if is_missing(cell):
+        return math.nan
+    text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text.replace(",", "."))):
+        raise InputError(f"{cell!r} is not a number.")
+    return number
+
+
+def require_aligned(row: Mapping[str, str]) -> None:
+    """Refuse a row whose cells have slipped out of their columns."""
+    if row.get(SURPLUS):
+        raise InputError("This row has more cells than the header: look for a comma inside a number or a name.")
+
+
+class _HeaderFinder:
+    def __init__(self, file_name: str, required: Collection[str], aliases: Mapping[str, str]) -> None:
+        self.file_name, self.required, self.aliases = file_name, required, aliases
+
+    def names(self, row: Sequence[str]) -> list[str]:
+        words = (re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", cell).lower()) for cell in row)
+        return [self.aliases.get(name, name) for name in map("_".join, words)]
+
+    def best(self, rows: Iterable[Sequence[str]]) -> tuple[int, int, int]:
+        """Of the likeliest header: how many required names it has, how many names in all, and minus its position."""
+        candidates = map(self.names, islice(rows, MAX_TITLE_ROWS + 1))
+        return max(
+            ((len({*self.required} & {*names}), sum(map(bool, names)), -at) for at, names in enumerate(candidates)),
+            default=(0, 0, 0),
+        )
+
+    def table(self, rows: Iterator[Sequence[str]], position: int) -> pd.DataFrame:
+        names = self.names(next(islice(rows, position, None), []))
+        if lacking := [name for name in self.required if name not in names]:
+            raise InputError(f"{self.file_name} has no column named {' or '.join(lacking)}.")
+        kept = {name: at for at, name in enumerate(names) if name}
+        if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+            raise InputError(f"{self.file_name} has more than one column for {twice[0]}.")
+        width = max(kept.values()) + 1
+        data: dict[int, list[str]] = {}
+        for number, row in enumerate(rows, position + 2):
+            cells = [cell.replace("\0", "").strip() for cell in row] + [""] * (width - len(row))
+            if any(cells):
+                data[number] = [*(cells[at] for at in kept.values()), "".join(cells[width:])]
+            if len(data) > MAX_ROWS:
+                raise InputError(f"{self.file_name} has more than {MAX_ROWS:,} rows: split it.")
+        if not data:
+            raise InputError(f"{self.file_name} has no rows below its header.")
+        table = pd.DataFrame(list(data.values()), index=list(data), columns=[*kept, SURPLUS], dtype=object)
+        return table if table[SURPLUS].any() else table.drop(columns=SURPLUS)
+
+
+def _read_csv(path: Path, header: _HeaderFinder) -> pd.DataFrame:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path.name} is not UTF-8 text: save it as CSV UTF-8 or as .xlsx.") from error
+
+    def rows(separator: str, strict: bool) -> Iterator[list[str]]:
+        for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict):
+            yield [cell[1:] if _GUARDED.match(cell) else cell for cell in row]
+
+    try:
+        (_, _, position), separator = max((header.best(rows(mark, strict=False)), mark) for mark in ",;\t")
+        # Strict, or one stray quotation mark would swallow the rows after it.
+        return header.table(rows(separator, strict=True), -position)
+    except csv.Error as error:
+        raise InputError(f"{path.name} is not valid CSV ({error}): look for a stray quotation mark.") from error
+
+
+def _read_workbook(path: Path, header: _HeaderFinder) -> pd.DataFrame:
+    import openpyxl
+
+    def rows(sheet: Any) -> Iterator[list[str]]:
+        # Some programs record a wrong extent, which would cut the table short.
+        sheet.reset_dimensions()
+        return ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
+
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as workbook:
+            found = {sheet: header.best(rows(sheet)) for sheet in workbook.worksheets if sheet.sheet_state == "visible"}
+            tables = [sheet.title for sheet, (count, _, _) in found.items() if count == len(header.required)]
+            if len(tables) > 1:
+                raise InputError(f"{path.name} has a table on several sheets ({', '.join(tables)}): keep one.")
+            sheet = max(found, key=found.__getitem__)
+            return header.table(rows(sheet), -found[sheet][2])
+    except (BadZipFile, KeyError, ParseError) as error:
+        raise InputError(f"{path.name} is not an Excel workbook, or it is damaged or has a password.") from error
+
+
+def _cell_text(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    if isinstance(cell.value, datetime):
+        return cell.value.date().isoformat()
+    # Excel keeps an ID such as 007 as the number 7 with the format 000.
+    if type(cell.value) is int and re.fullmatch("0+", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))
+    return str(cell.value)

@@ -1,0 +1,63 @@
+"""Writing a table row by row, so that text stays text in a spreadsheet."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from bodyscan_gui.files import replacing
+from bodyscan_gui.intake.tables import FORMULA_START
+
+Cell = str | float | None
+Row = Mapping[str, Cell]
+
+_FORMULA = re.compile(FORMULA_START)
+_HYPHENATED_WORD = re.compile(r"-[\w-]*")
+
+
+def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write a workbook if `path` ends in .xlsx, otherwise CSV. The file appears only once it is complete."""
+    with replacing(path) as scratch:
+        (_write_workbook if scratch.suffix.lower() == ".xlsx" else _write_csv)(scratch, columns, rows)
+
+
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([_guarded(name, "") for name in columns])
+        writer.writerows([_guarded(row.get(name), name) for name in columns] for row in rows)
+
+
+def _guarded(cell: Cell, column: str) -> Cell:
+    """Put an apostrophe, which `read_table` takes off again, before text that a spreadsheet would run."""
+    if not isinstance(cell, str) or not _FORMULA.match(cell):
+        return cell
+    # Other programs join on the ID, and a mere word after a hyphen can call nothing.
+    return cell if column == "id" and _HYPHENATED_WORD.fullmatch(cell) else "'" + cell
+
+
+def _write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("Results")
+    sheet.freeze_panes = "B2"
+
+    def typed(cell: Cell) -> object:
+        if not isinstance(cell, str):
+            return cell
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", cell))
+        text.data_type = "s"
+        return text
+
+    # Opened first, so that a folder that cannot be written is found before the work is done.
+    with path.open("wb") as file:
+        try:
+            sheet.append([typed(name) for name in columns])
+            for row in rows:
+                sheet.append([typed(row.get(name)) for name in columns])
+        finally:
+            # Saving is what deletes openpyxl's temporary copy of the rows.
+            workbook.save(file)
