@@ -1,0 +1,139 @@
+"""Composition and its interval from whichever tape measures are known. docs/composition.md has the method."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.composition.network import Network, network_inputs
+from bodyscan_gui.composition.people import OLDEST_REGIONAL_Y, People
+from bodyscan_gui.composition.tape_model import TapeModel, fill_gaps
+from bodyscan_gui.composition.tissues import Share, tissues
+from bodyscan_gui.patient import Sex
+from bodyscan_gui.quantities import COMPOSITION_NAMES
+from bodyscan_gui.resources import resource_path
+
+MODEL_PATH = resource_path("models", "composition.npz")
+
+SCORE_LIMIT = 5.0
+"""A tape measure more standard deviations than this from the usual is beyond the data, and is left out."""
+_SCORE_STEP = 0.25
+_LOG_WEIGHT_STEP = 0.01
+
+Regressor = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorModel:
+    """The log error that would remain if every tape measure were known."""
+
+    log_variance: Floats
+    """(terms, quantities), on `error_terms`."""
+    quantiles: Floats
+    """(2, quantities) the 5th and 95th percentiles of the log error over its whole standard deviation."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Each array is (people, quantities), in the order of `COMPOSITION_NAMES`."""
+
+    values: Floats
+    input_variance: Floats
+    """Of the log value, from inputs that are missing or uncertain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """For one sex."""
+
+    sex: Sex
+    tape: TapeModel
+    regressor: Regressor
+
+    def predict(
+        self, people: People, log_tape_covariance: Floats | None = None, log_weight_sd: float = 0.0
+    ) -> Prediction:
+        """`log_tape_covariance` is (inputs, inputs), for tape that a fit estimated."""
+        scores = self.usable_scores(people)
+        filled, covariance = fill_gaps(scores, self.tape.correlation)
+        count = scores.shape[1]
+        # A known score also moves the gaps that were filled from it, so it is stepped before they are filled.
+        steps = _SCORE_STEP * np.eye(count)[:, None]
+        trials = [filled[None], filled + steps]
+        if log_tape_covariance is not None:
+            stepped = fill_gaps((scores + steps).reshape(-1, count), self.tape.correlation)[0]
+            trials.append(stepped.reshape(count, -1, count))
+        logs = np.log(self._values(people, np.concatenate(trials)))
+        slopes = (logs[1:] - logs[0]) / _SCORE_STEP
+        variance = np.einsum("ipq,pij,jpq->pq", slopes[:count], covariance, slopes[:count])
+        input_sd = np.zeros_like(variance)
+        if log_tape_covariance is not None:
+            slopes = slopes[count:] / self.tape.spread[:, None, None]
+            input_sd += np.sqrt(np.einsum("ipq,ij,jpq->pq", slopes, log_tape_covariance, slopes).clip(min=0))
+        if log_weight_sd:
+            # A weight read from the shape errs with the girths. Adding deviations holds for any correlation.
+            heavier = replace(people, weight_kg=people.weight_kg * np.exp(_LOG_WEIGHT_STEP))
+            moved = fill_gaps(np.where(np.isnan(scores), np.nan, self.tape.scores(heavier)), self.tape.correlation)[0]
+            slope = (np.log(self._values(heavier, moved[None])[0]) - logs[0]) / _LOG_WEIGHT_STEP
+            input_sd += np.abs(slope) * log_weight_sd
+        return Prediction(np.exp(logs[0]), variance + input_sd**2)
+
+    def usable_scores(self, people: People) -> Floats:
+        scores = self.tape.scores(people)
+        return np.where(np.abs(scores) <= SCORE_LIMIT, scores, np.nan)
+
+    def _values(self, people: People, trials: Floats) -> Floats:
+        """(trials, people, quantities) from (trials, people, inputs) scores without gaps."""
+
+        def logits(*oldest_y: float) -> Floats:
+            inputs = np.repeat(network_inputs(self.sex, people, trials[0], *oldest_y)[None], len(trials), axis=0)
+            inputs[..., -trials.shape[2] :] = trials
+            return self.regressor(inputs.reshape(-1, inputs.shape[2])).T.reshape(len(Share), *trials.shape[:2])
+
+        shares = expit(logits())
+        if (people.age_y > OLDEST_REGIONAL_Y).any():
+            shares[Share.TRUNK_OF_OTHER_LEAN :] = expit(logits(OLDEST_REGIONAL_Y)[Share.TRUNK_OF_OTHER_LEAN :])
+        parts = tissues(shares, people.weight_kg, people.height_cm)
+        return np.stack([parts[name] for name in COMPOSITION_NAMES], axis=-1)
+
+
+def error_terms(people: People, prediction: Prediction) -> Floats:
+    """What the size of the error depends on: BMI, age and the predicted percent fat."""
+    fatness = np.log(prediction.values[:, COMPOSITION_NAMES.index("fat_pct")] / 32) / 0.25
+    return people.terms(np.column_stack([people.basics(OLDEST_REGIONAL_Y)[:, 1:], fatness]))
+
+
+def intervals(errors: ErrorModel, people: People, prediction: Prediction) -> Floats:
+    """(2, people, quantities) the low and high ends of the 90 % intervals."""
+    variance = np.exp(error_terms(people, prediction) @ errors.log_variance) + prediction.input_variance
+    return prediction.values * np.exp(errors.quantiles[:, None] * np.sqrt(variance))
+
+
+def save_model(path: Path, network: Network, tapes: Mapping[Sex, TapeModel], errors: Mapping[Sex, ErrorModel]) -> None:
+    parts: dict[str, object] = {"network": network}
+    for sex in Sex:
+        parts |= {f"{sex}_tape": tapes[sex], f"{sex}_errors": errors[sex]}
+    arrays = {f"{part}.{name}": array for part, model in parts.items() for name, array in vars(model).items()}
+    np.savez_compressed(path, **{key: array.astype(np.float32) for key, array in arrays.items()})
+
+
+@cache
+def load_model(sex: Sex) -> tuple[Predictor, ErrorModel]:
+    with np.load(MODEL_PATH) as stored:
+
+        def part(name: str) -> dict[str, Floats]:
+            return {key.split(".")[1]: stored[key].astype(float) for key in stored if key.split(".")[0] == name}
+
+        predictor = Predictor(sex, TapeModel(**part(f"{sex}_tape")), Network(**part("network")))
+        return predictor, ErrorModel(**part(f"{sex}_errors"))
+
+
+@cache
+def predictor_version() -> str:
+    """Changes whenever the shipped weights do."""
+    return f"nhanes-{hashlib.sha256(MODEL_PATH.read_bytes()).hexdigest()[:6]}"

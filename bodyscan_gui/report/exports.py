@@ -1,0 +1,63 @@
+"""A result for other programs: its values as JSON and its body as a mesh."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.composition.reference import percentiles
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.quantities import describe
+from bodyscan_gui.results import Result
+
+MESH_SUFFIXES = (".ply", ".obj", ".stl", ".glb", ".gltf")
+
+
+def result_as_dict(result: Result) -> dict[str, Any]:
+    """What `write_json` writes; docs/report.md lists the keys."""
+    patient, fit = result.patient, result.fit
+    return {
+        "status": result.status.value,
+        "messages": [asdict(message) for message in result.messages],
+        "model_version": result.model_version,
+        "calibration": result.calibration_name or None,
+        "patient": {
+            "name": patient.name,
+            "id": patient.patient_id,
+            "sex": patient.sex.value,
+            "age_y": patient.age_y,
+            "height_cm": patient.height_cm,
+            "weight_kg": patient.weight_kg,
+            "tape_cm": dict(patient.tape_cm),
+            "conditions": sorted(patient.conditions),
+        },
+        "values": {name: {**asdict(value), "unit": describe(name).unit} for name, value in result.values.items()},
+        "percentiles": {name: asdict(value) for name, value in percentiles(patient, result.values).items()},
+        "views": [{"kind": view.view.kind.value, "iou": view.iou} for view in fit.views] if fit else [],
+        "shape": fit.shape.tolist() if fit and result.body else None,
+    }
+
+
+def write_json(result: Result, path: str | os.PathLike[str]) -> None:
+    text = json.dumps(result_as_dict(result), indent=2, allow_nan=False, default=float)
+    with replacing(path) as scratch:
+        scratch.write_text(text + "\n", encoding="ascii")
+
+
+def write_mesh(body: Body, path: str | os.PathLike[str]) -> None:
+    """One file in the format that the suffix names, in metres with y up."""
+    import trimesh
+
+    suffix = Path(path).suffix.lower()
+    if suffix not in MESH_SUFFIXES:
+        raise InputError(f"A mesh file's name must end in one of {', '.join(MESH_SUFFIXES)}: {Path(path).name}.")
+    mesh = trimesh.Trimesh(body.vertices_m, body.faces, process=False)
+    if suffix == ".gltf":
+        data = mesh.export(file_type="gltf", embed_buffers=True)["model.gltf"]
+    else:
+        data = mesh.export(file_type=suffix[1:])
+    with replacing(path) as scratch:
+        scratch.write_bytes(data.encode() if isinstance(data, str) else data)

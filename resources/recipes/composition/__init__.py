@@ -1,0 +1,1 @@
+"""The composition predictor and the reference curves, from NHANES."""

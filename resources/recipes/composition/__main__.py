@@ -1,0 +1,38 @@
+"""python -m resources.recipes.composition TABLES, where TABLES is the folder with both NHANES tables."""
+
+import argparse
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+
+from bodyscan_gui.composition.network import Network
+from bodyscan_gui.composition.predictor import MODEL_PATH, save_model
+from bodyscan_gui.composition.reference import CURVE_NAMES, CURVES_PATH
+from bodyscan_gui.patient import Sex
+
+from .curves import fit_curves
+from .errors import CrossValidation, fit_error_model, fit_predictors
+from .nhanes import read_nhanes
+from .regressors import fit_network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Rebuild the composition predictor and the percentile curves.")
+    parser.add_argument("tables", type=Path, help="the folder with both NHANES tables")
+    rows = read_nhanes(parser.parse_args().tables)
+    by_sex = {sex: rows[rows.sex == sex] for sex in Sex}
+
+    validation = CrossValidation.fit(rows, fit_network)
+    errors = {sex: fit_error_model(own, validation.predict(own)) for sex, own in by_sex.items()}
+    predictors = fit_predictors(rows, fit_network)
+    network = predictors[Sex.FEMALE].regressor
+    assert isinstance(network, Network)
+    save_model(MODEL_PATH, network, {sex: predictor.tape for sex, predictor in predictors.items()}, errors)
+
+    curves = {f"{name}.{sex}": fit_curves(own, name) for name in CURVE_NAMES for sex, own in by_sex.items()}
+    np.savez_compressed(CURVES_PATH, allow_pickle=False, **{key: np.stack(astuple(c)) for key, c in curves.items()})
+
+
+if __name__ == "__main__":
+    main()
