@@ -11,6 +11,7 @@ HEIGHT_RANGE_CM = (120.0, 230.0)
 WEIGHT_RANGE_KG = (25.0, 350.0)
 AGE_RANGE_Y = (18.0, 110.0)
 BMI_RANGE = (10.0, 100.0)
+LONGEST_NAME = 300
 
 # Wide enough for any adult, and narrow enough to catch most inches and millimetres.
 TAPE_RANGES_CM = {
@@ -71,6 +72,8 @@ class Patient:
             raise InputError(f"Sex must be female or male, not {self.sex!r}.")
         object.__setattr__(self, "sex", Sex(self.sex))
         object.__setattr__(self, "conditions", frozenset(map(Condition, self.conditions)))
+        require_short("The name", self.name)
+        require_short("The patient ID", self.patient_id)
         _require_within("Height", self.height_cm, HEIGHT_RANGE_CM, "cm")
         if self.age_y is not None:
             if 0 <= self.age_y < AGE_RANGE_Y[0]:
@@ -88,6 +91,11 @@ class Patient:
     @property
     def bmi(self) -> float | None:
         return None if self.weight_kg is None else self.weight_kg / (self.height_cm / 100) ** 2
+
+
+def require_short(label: str, text: str) -> None:
+    if len(text) > LONGEST_NAME:
+        raise InputError(f"{label} is longer than {LONGEST_NAME} characters.")
 
 
 def _require_within(label: str, value: float, limits: tuple[float, float], unit: str) -> None:

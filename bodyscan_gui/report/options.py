@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import require_short
 from bodyscan_gui.quantities import COMPOSITION_NAMES
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.results import Result
 
 SENSITIVE_NAMES = frozenset(
-    {*COMPOSITION_NAMES, "bmi", "bmi_from_shape", "volume_l", "surface_m2"}
+    {*COMPOSITION_NAMES} - {"alm_kg", "almi"}
+    | {"bmi", "bmi_from_shape", "volume_l", "surface_m2"}
     | {f"{part}_volume_l" for part in ("head", "trunk", "arms", "legs")}
 )
 """What `hide_sensitive` keeps from the patient: weight, fat, and whatever either can be worked out from."""
@@ -31,6 +34,8 @@ class ReportOptions:
     units: Units = Units.METRIC
     hide_sensitive: bool = False
     """Leave the body picture, weight and fat off the patient's page."""
+    patient_page_only: bool = False
+    """Stop after the patient's page: for a screen or printer that the patient can see."""
     include_photos: bool = False
     """Add a page with the photos, faces covered."""
     accepted_doubts: frozenset[str] = frozenset()
@@ -38,6 +43,13 @@ class ReportOptions:
     accepted_by: str = field(default="", repr=False)
     date: datetime.date | None = None
     """The day of the visit; today when not given."""
+
+    def __post_init__(self) -> None:
+        require_short("The clinic's name", self.clinic_name)
+        require_short("The name of who accepted the doubts", self.accepted_by)
+        for label, value, choices in (("Paper", self.paper, Paper), ("Units", self.units, Units)):
+            if value not in list(choices):
+                raise InputError(f"{label} must be {' or '.join(choices)}, not {value!r}.")
 
     def open_doubts(self, result: Result) -> tuple[Message, ...]:
         """The doubts that no named person has accepted. While there is one, the report is a draft."""

@@ -65,7 +65,7 @@ def _fit_log_variance(terms: Floats, errors: Floats, input_variance: Floats) -> 
         variance = own + input_variance
         value = np.sum(np.log(variance) + errors**2 / variance) + ridge @ weights**2
         gradient = terms.T @ (own / variance * (1 - errors**2 / variance)) + 2 * ridge * weights
-        return value / len(errors), gradient / len(errors)
+        return float(value) / len(errors), gradient / len(errors)
 
     start = np.eye(terms.shape[1])[0] * np.log(errors.var())
     return minimize(objective, start, jac=True, method="L-BFGS-B").x

@@ -1,0 +1,114 @@
+"""The patient's body on the page: with its tape lines, and as a map of regions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from bodyscan_gui.arrays import Floats, Indices
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.render import CLAY, Picture, shade
+from bodyscan_gui.quantities import Estimate
+from bodyscan_gui.report import theme
+from bodyscan_gui.report.sheet import Box, Sheet
+from bodyscan_gui.report.typesetting import Style
+from bodyscan_gui.report.units import Units, format_value
+
+PX_PER_POINT = 3.0
+TAPE_LABELS = {
+    "neck_cm": "Neck",
+    "chest_cm": "Chest",
+    "upper_arm_cm": "Upper arm",
+    "waist_who_cm": "Waist",
+    "hip_cm": "Hip",
+    "mid_thigh_cm": "Mid-thigh",
+    "calf_cm": "Calf",
+}
+_LABEL_PITCH = 24.0
+_LABEL_WIDTH = 66.0
+_REGIONS = {
+    "arms": ((Part.ARM, Part.HAND), theme.AMBER_LIGHT),
+    "trunk": ((Part.TRUNK, Part.NECK), theme.TEAL_LIGHT),
+    "legs": ((Part.THIGH, Part.SHANK, Part.FOOT), "#7d9bb8"),
+}
+REGION_COLOURS = {region: colour for region, (_, colour) in _REGIONS.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    picture: Picture
+    box: Box
+
+    def place(self, points_m: Floats) -> Floats:
+        """(points, 3) on the body -> (points, 2) on the page."""
+        rows, columns = self.picture.rgba.shape[:2]
+        scale = np.array([self.box.width / columns, self.box.height / rows])
+        return (self.picture.project(points_m) + 0.5) * scale + (self.box.left, self.box.top)
+
+
+def draw_figure(sheet: Sheet, body: Body, box: Box, turn_deg: float = 0.0, colours: Floats | None = None) -> Figure:
+    size_px = (round(box.width * PX_PER_POINT), round(box.height * PX_PER_POINT))
+    picture = shade(body.vertices_m, body.faces, turn_deg=turn_deg, size_px=size_px, vertex_colours=colours)
+    sheet.image(Image.fromarray(picture.rgba), box)
+    return Figure(picture, box)
+
+
+def draw_measured_body(sheet: Sheet, body: Body, values: Mapping[str, Estimate], box: Box, units: Units) -> None:
+    """Front and side at one scale, with the girths named between them."""
+    breadth, height, depth = np.ptp(body.vertices_m, axis=0)
+    scale = min(box.height / height, (box.width - _LABEL_WIDTH) / (breadth + depth))
+    top, gap = box.bottom - height * scale, (box.width - _LABEL_WIDTH - (breadth + depth) * scale) / 4
+    front_box = Box(box.left + gap, top, breadth * scale, height * scale)
+    side_box = Box(box.right - gap - depth * scale, top, depth * scale, height * scale)
+    front, side = draw_figure(sheet, body, front_box), draw_figure(sheet, body, side_box, -90)
+
+    tapes = {name: _resampled(body.tapes_m[name]) for name in TAPE_LABELS if name in body.tapes_m and name in values}
+    x, y = (front_box.right + side_box.left) / 2, -np.inf
+    for name in sorted(tapes, key=lambda name: -tapes[name][:, 1].mean()):
+        # A limb's tape lies on one side only; the picture shows it on the side of the labels.
+        tape = tapes[name] * (1 if tapes[name][:, 0].mean() > -0.03 else [-1, 1, 1])
+        for figure in (front, side):
+            _draw_tape(sheet, figure, tape)
+        points = front.place(tape)
+        start = points[points[:, 0].argmax()]
+        y = max(start[1], y + _LABEL_PITCH)
+        leader = [start + np.array([2.5, 0]), (max(x - 46, start[0] + 3), y), (x - 26, y)]
+        sheet.line(leader, theme.TEAL, 0.5, dash=(0.1, 1.8))
+        sheet.text(TAPE_LABELS[name], x, y - 3.5, theme.SMALL, "centre")
+        sheet.text(format_value(name, values[name].value, units), x, y + 6.5, Style(9, theme.INK, True), "centre")
+
+
+def draw_body_map(sheet: Sheet, body: Body, parts: Indices, box: Box) -> None:
+    """The regions of the clinician's table. Android and gynoid follow Hologic's proportions."""
+    colours = np.tile(np.array(CLAY, dtype=float), (len(parts), 1))
+    for members, colour in _REGIONS.values():
+        colours[np.isin(parts, members)] = ImageColor.getrgb(colour)
+    figure = draw_figure(sheet, body, box, colours=colours)
+    crest_m, neck_m = (body.tapes_m[name][:, 1].mean() for name in ("waist_iliac_cm", "neck_cm"))
+    step_m = 0.2 * (neck_m - crest_m)
+    for label, top_m, bottom_m in (
+        ("android", crest_m + step_m, crest_m),
+        ("gynoid", crest_m - 1.5 * step_m, crest_m - 3.5 * step_m),
+    ):
+        x, y = body.vertices_m[:, :2].T
+        half_m = np.abs(x[np.isin(parts, (Part.TRUNK, Part.THIGH)) & (y < top_m) & (y > bottom_m)]).max() + 0.008
+        corners = np.array([[-half_m, top_m, 0], [half_m, bottom_m, 0]])
+        (left, top), (right, bottom) = figure.place(corners)
+        sheet.line([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], theme.INK, 0.6, (2, 1.6))
+        sheet.text(label, (left + right) / 2, (top + bottom) / 2 + 2.2, Style(6.6, theme.INK, bold=True), "centre")
+
+
+def _resampled(path_m: Floats, count: int = 160) -> Floats:
+    closed = np.vstack([path_m, path_m[:1]])
+    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(closed, axis=0), axis=1))])
+    return np.column_stack([np.interp(np.linspace(0, along[-1], count), along, axis) for axis in closed.T])
+
+
+def _draw_tape(sheet: Sheet, figure: Figure, tape_m: Floats) -> None:
+    shown = np.flatnonzero(figure.picture.visible(tape_m))
+    points = figure.place(tape_m)
+    for stretch in np.split(shown, np.flatnonzero(np.diff(shown) > 1) + 1):
+        if len(stretch) > 3:
+            sheet.line(points[stretch], theme.TEAL, 1.3)

@@ -1,0 +1,71 @@
+"""The clinician's small print: capture quality, doubts and who accepted them, method, limits and versions."""
+
+from bodyscan_gui.composition.predictor import predictor_version
+from bodyscan_gui.messages import Status
+from bodyscan_gui.report import theme
+from bodyscan_gui.report.options import ReportOptions
+from bodyscan_gui.report.pages import Pages
+from bodyscan_gui.report.typesetting import Style, wrap
+from bodyscan_gui.results import Result
+
+_LABEL_WIDTH = 58.0
+_LABEL = Style(7, theme.INK, bold=True)
+_TEXT = Style(7, theme.INK)
+
+
+def draw_notes(pages: Pages) -> None:
+    sheet, width = pages.sheet, pages.width - _LABEL_WIDTH
+    head = pages.take(16)
+    sheet.text("Quality and method", head.left, head.top + 9.5, theme.SUBHEADING)
+    sheet.rule(head.left, head.right, head.top + 13.5, theme.MUTED)
+    for label, text in _notes(pages.result, pages.options):
+        box = pages.take(_TEXT.leading * len(wrap(text, _TEXT, width)) + 1.5)
+        sheet.paragraph(label, box.left + 3, box.top, _LABEL_WIDTH, _LABEL)
+        sheet.paragraph(text, box.left + _LABEL_WIDTH, box.top, width, _TEXT)
+
+
+def _notes(result: Result, options: ReportOptions) -> list[tuple[str, str]]:
+    notes = [("Capture", _capture(result))]
+    still_open = options.open_doubts(result)
+    for message in result.messages:
+        if message.status is Status.OK:
+            notes.append(("Note", message.text))
+        elif message in still_open:
+            notes.append(("Open doubt", f"{message.text} Not accepted."))
+        else:
+            notes.append(("Doubt", f"{message.text} Accepted by {options.accepted_by}."))
+    return [*notes, *_method(result)]
+
+
+def _capture(result: Result) -> str:
+    if result.fit is None:
+        return "No photos: this visit used typed measures only."
+    views = ", ".join(f"{view.view.kind} {100 * view.iou:.0f} %" for view in result.fit.views)
+    return f"Overlap of the fitted body with the outline: {views}."
+
+
+def _method(result: Result) -> list[tuple[str, str]]:
+    method, limits, versions = [], [], [f"Model {result.model_version}"]
+    if result.fit is not None:
+        method.append("A 3D body is fitted to the outlines and measured as a tape would.")
+        limits.append("Loose clothes and hair read as body.")
+    if "fat_kg" in result.values:
+        method.append(
+            "Composition is predicted from sex, age, height, weight and girths by a model of NHANES adults, "
+            "on Hologic's DXA scale with the NHANES calibration."
+        )
+        if result.patient.weight_kg is None:
+            method.append("No weight was typed, so it was estimated from shape.")
+        if result.fit is not None:
+            limits.append("Estimates from photos have not been validated against DXA.")
+        limits.append(
+            "Very muscular people read too fat. Bone mineral is not a bone density test. "
+            "Low muscle mass alone does not diagnose sarcopenia, and visceral cut-offs have no consensus."
+        )
+        if predictor_version() not in result.model_version:
+            versions.append(f"predictor {predictor_version()}")
+    method.append("Borderline: the interval spans a cut-off.")
+    if result.calibration_name:
+        versions.append(f"calibration {result.calibration_name}")
+    notes = {"Method": " ".join(method), "Limits": " ".join(limits), "Versions": "; ".join(versions) + "."}
+    return [(label, text) for label, text in notes.items() if text]

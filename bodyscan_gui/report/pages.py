@@ -1,0 +1,139 @@
+"""The frame of every page: letterhead, patient, draft mark and page number."""
+
+import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image, ImageOps
+from reportlab.lib.pagesizes import A4, LETTER
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.report import theme
+from bodyscan_gui.report.options import Paper, ReportOptions
+from bodyscan_gui.report.sheet import Box, Sheet
+from bodyscan_gui.report.typesetting import Style, width_of
+from bodyscan_gui.report.units import format_height, format_weight
+from bodyscan_gui.results import Result
+
+MARGIN = 38.0
+_LOGO_PX = (480, 160)
+_LOGO_BOX = (96.0, 30.0)
+_DRAFT = "UNREVIEWED DRAFT. Staff have not yet accepted every doubt about this result."
+
+
+class Pages:
+    """A run of pages, with a cursor `y` that moves down the current one."""
+
+    def __init__(self, file: BinaryIO, result: Result, options: ReportOptions) -> None:
+        self.result, self.options = result, options
+        self.sheet = Sheet(file, LETTER if options.paper == Paper.LETTER else A4)
+        self.left, self.width = MARGIN, self.sheet.width - 2 * MARGIN
+        self.right, self.bottom = self.left + self.width, self.sheet.height - 44
+        self.y = 0.0
+        self._count = 0
+        self._title = ""
+        day = options.date or datetime.date.today()
+        self._date = f"{day.day} {day:%B %Y}"
+
+    def start(self, title: str) -> None:
+        if self._count:
+            self.sheet.canvas.showPage()
+        self._count += 1
+        self._title = title
+        if self._count == 1:
+            self._letterhead()
+        else:
+            self._running_head()
+        if self.options.open_doubts(self.result):
+            self.banner(_DRAFT)
+        self._footer()
+
+    def take(self, height: float) -> Box:
+        """The next full-width box, on a new page if this one has no room for it."""
+        if self.y + height > self.bottom + 0.01:
+            self.start(self._title)
+        self.y += height
+        return Box(self.left, self.y - height, self.width, height)
+
+    def banner(self, text: str) -> None:
+        box = Box(self.left, self.y - 3, self.width, 16)
+        self.sheet.rectangle(box, theme.AMBER_LIGHT, 3)
+        self.sheet.text(text, box.centre_x, box.top + 11, Style(8.2, theme.INK, bold=True), "centre")
+        self.y = box.bottom + 7
+
+    def finish(self) -> None:
+        canvas = self.sheet.canvas
+        canvas.showPage()
+        for number in range(1, self._count + 1):
+            canvas.beginForm(f"number{number}")
+            self.sheet.text(f"Page {number} of {self._count}", self.right, self.bottom + 19, theme.SMALL, "right")
+            canvas.endForm()
+        # Indexers and print queues show the title, so it names no patient.
+        canvas.setTitle("BodyScan report")
+        canvas.setCreator("BodyScan")
+        canvas.setAuthor("BodyScan")
+        canvas.setSubject("")
+        canvas.save()
+
+    def _letterhead(self) -> None:
+        sheet, left, top = self.sheet, self.left, 30.0
+        if self.options.logo is not None:
+            logo = _read_logo(Path(self.options.logo))
+            box = Box(left, top, *_LOGO_BOX).fitted(*logo.size)
+            sheet.image(logo, Box(left, box.top, box.width, box.height))
+            left += box.width + 10
+        clinic, room = self.options.clinic_name.strip() or "BodyScan", self.right - 150 - left
+        style = Style(13, theme.TEAL, bold=True)
+        if width_of(clinic, style) <= room:
+            y = sheet.paragraph(clinic, left, top + 6.5, room, style)
+        else:
+            y = sheet.paragraph(clinic, left, top + 2, room, Style(9.5, theme.TEAL, bold=True))
+        sheet.text(self._title, self.right, top + 12, Style(10, theme.INK, bold=True), "right")
+        sheet.text(self._date, self.right, top + 25, theme.QUIET, "right")
+        y = max(y + 4, top + 37)
+        sheet.rule(self.left, self.right, y, theme.TEAL, 1.2)
+        style = Style(19, theme.INK, bold=True)
+        if width_of(self._name, style) > self.width:
+            style = Style(12, theme.INK, bold=True)
+        y = sheet.paragraph(self._name, self.left, y + 8, self.width, style)
+        self.y = self._facts(y, Style(9, theme.MUTED), with_weight=not self.options.hide_sensitive) + 10
+
+    def _running_head(self) -> None:
+        sheet, room = self.sheet, self.width - 130
+        sheet.text(self._title, self.right, 39, Style(10, theme.INK, bold=True), "right")
+        sheet.text(self._date, self.right, 51, theme.CELL_QUIET, "right")
+        y = sheet.paragraph(self._name, self.left, 29, room, Style(10, theme.INK, bold=True))
+        y = self._facts(y + 0.8, theme.CELL_QUIET, with_weight=True, width=room) + 4
+        sheet.rule(self.left, self.right, y, theme.TEAL, 1.2)
+        self.y = y + 8
+
+    @property
+    def _name(self) -> str:
+        return self.result.patient.name.strip() or "Name not given"
+
+    def _facts(self, top: float, style: Style, *, with_weight: bool, width: float | None = None) -> float:
+        patient, units = self.result.patient, self.options.units
+        facts = [patient.sex.capitalize()]
+        if patient.age_y is not None:
+            facts.append(f"{int(patient.age_y)} years")
+        facts.append(format_height(patient.height_cm, units))
+        if with_weight and patient.weight_kg is not None:
+            facts.append(format_weight(patient.weight_kg, units))
+        facts.append(f"ID {patient.patient_id.strip() or 'not given'}")
+        return self.sheet.paragraph(" · ".join(facts), self.left, top, width or self.width, style)
+
+    def _footer(self) -> None:
+        self.sheet.rule(self.left, self.right, self.bottom + 8, theme.RULE)
+        text = "BodyScan estimates from body shape. It is not a scan of tissue, and it does not diagnose."
+        self.sheet.text(text, self.left, self.bottom + 19, theme.SMALL)
+        self.sheet.canvas.doForm(f"number{self._count}")
+
+
+def _read_logo(path: Path) -> Image.Image:
+    try:
+        with Image.open(path) as file:
+            logo = ImageOps.exif_transpose(file).convert("RGBA")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(f"The logo {path.name} cannot be read as a picture: choose a PNG or JPEG file.") from error
+    logo.thumbnail(_LOGO_PX)
+    return logo

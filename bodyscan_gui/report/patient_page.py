@@ -1,0 +1,135 @@
+"""Page 1, which the patient keeps."""
+
+from dataclasses import replace
+
+from bodyscan_gui.quantities import TYPED_NAMES, Estimate, describe
+from bodyscan_gui.report import theme
+from bodyscan_gui.report.cards import CARD_HEIGHT, Card, cards_of, draw_card, draw_marker
+from bodyscan_gui.report.charts import draw_ring
+from bodyscan_gui.report.figures import draw_measured_body
+from bodyscan_gui.report.pages import Pages
+from bodyscan_gui.report.sheet import Box
+from bodyscan_gui.report.typesetting import Style
+from bodyscan_gui.report.units import format_interval, format_number, format_value, unit_of
+
+_MOST_CARDS = 6
+_KEY_HEIGHT = 44.0
+_MAKE_UP_WIDTH = 150.0
+_TILE_COLUMNS, _TILE_HEIGHT = 5, 42.0
+_TISSUES = (
+    ("lean_kg", "Lean", "muscle, organs, water", theme.TEAL),
+    ("fat_kg", "Fat", "energy store", theme.AMBER),
+    ("bmc_kg", "Bone", "mineral", "#c3cdd6"),
+)
+
+
+def draw_patient_page(pages: Pages) -> None:
+    result, hidden = pages.result, pages.options.hide_sensitive
+    pages.start("Your body report")
+    # Verdicts on the waist are verdicts on fat, so a patient spared the one is spared the other.
+    cards = [card for card in cards_of(result) if not hidden or card.name == "almi"][:_MOST_CARDS]
+    room = pages.bottom - pages.y - _KEY_HEIGHT - CARD_HEIGHT * ((len(cards) + 1) // 2)
+    if result.body is not None and not hidden:
+        _draw_portrait(pages, pages.take(min(room, 480) - 12))
+        pages.y += 12
+    else:
+        if "fat_kg" in result.values and not hidden:
+            _draw_make_up_strip(pages, pages.take(124))
+            pages.y += 12
+            room -= 136
+        _draw_tiles(pages, room)
+    _draw_cards(pages, cards)
+    _draw_key(pages, has_cards=bool(cards))
+
+
+def _draw_portrait(pages: Pages, panel: Box) -> None:
+    sheet, result = pages.sheet, pages.result
+    assert result.body is not None
+    sheet.rectangle(panel, theme.PANEL, 9)
+    inside = panel.inset(14, 12)
+    if "fat_kg" in result.values:
+        side = Box(inside.right - _MAKE_UP_WIDTH, inside.top, _MAKE_UP_WIDTH, inside.height)
+        inside = replace(inside, width=inside.width - _MAKE_UP_WIDTH - 12)
+        sheet.rectangle(side, theme.WHITE, 6)
+        sheet.text("What your weight is made of", side.centre_x, side.top + 20, theme.SUBHEADING, "centre")
+        list_top = side.bottom - 106 - max(side.height - 260, 0) / 3
+        radius = min(56, (list_top - side.top - 42) / 2)
+        _draw_weight_ring(pages, side.centre_x, (side.top + 24 + list_top) / 2, radius)
+        for index, tissue in enumerate(_TISSUES):
+            _draw_tissue(pages, Box(side.left + 10, list_top + 33 * index, side.width - 20, 33), *tissue)
+    draw_measured_body(sheet, result.body, result.values, inside, pages.options.units)
+
+
+def _draw_make_up_strip(pages: Pages, panel: Box) -> None:
+    pages.sheet.rectangle(panel, theme.PANEL, 9)
+    pages.sheet.text("What your weight is made of", panel.left + 16, panel.top + 25, theme.HEADING)
+    _draw_weight_ring(pages, panel.centre_x, panel.top + panel.height / 2, 50)
+    for index, tissue in enumerate(_TISSUES):
+        _draw_tissue(pages, Box(panel.right - 176, panel.top + 13 + 33 * index, 160, 33), *tissue)
+
+
+def _draw_weight_ring(pages: Pages, x: float, y: float, radius: float) -> None:
+    values, units = pages.result.values, pages.options.units
+    parts = [(values[name].value, colour) for name, _, _, colour in _TISSUES]
+    draw_ring(pages.sheet, x, y, radius, parts)
+    total = format_number("weight_kg", sum(amount for amount, _ in parts), units)
+    unit = unit_of("weight_kg", units) + (", estimated" if pages.result.patient.weight_kg is None else "")
+    pages.sheet.text(total, x, y + 3, Style(min(19, 0.42 * radius), theme.INK, bold=True), "centre")
+    pages.sheet.text(unit, x, y + 14, theme.CELL_QUIET, "centre")
+
+
+def _draw_tissue(pages: Pages, row: Box, name: str, label: str, meaning: str, colour: str) -> None:
+    sheet, units, estimate = pages.sheet, pages.options.units, pages.result.values[name]
+    bold = Style(9.5, theme.INK, bold=True)
+    sheet.rule(row.left, row.right, row.top, theme.RULE)
+    sheet.dot(row.left + 3.5, row.top + 11.5, 3.5, colour)
+    sheet.text(label, row.left + 11, row.top + 15, bold)
+    sheet.text(format_value(name, estimate.value, units), row.right, row.top + 15, bold, "right")
+    sheet.text(meaning, row.left + 11, row.top + 25, theme.SMALL)
+    sheet.text(format_interval(name, estimate, units), row.right, row.top + 25, theme.SMALL, "right")
+
+
+def _draw_tiles(pages: Pages, room: float) -> None:
+    """The tape measures without a picture, as many as fit. The clinician's page has them all."""
+    result, sheet, units = pages.result, pages.sheet, pages.options.units
+    typed = {name: Estimate(value, value, value) for name, value in result.patient.tape_cm.items()}
+    values = {**result.values, **typed}
+    names = [name for name in TYPED_NAMES if name in values][: _TILE_COLUMNS * int((room - 30) // _TILE_HEIGHT)]
+    if not names:
+        return
+    heading = pages.take(20)
+    sheet.text("Your measures", heading.left, heading.top + 12, theme.HEADING)
+    for first in range(0, len(names), _TILE_COLUMNS):
+        tiles = replace(pages.take(_TILE_HEIGHT), height=_TILE_HEIGHT - 6).columns(_TILE_COLUMNS, 6)
+        for name, tile in zip(names[first:], tiles, strict=False):
+            sheet.rectangle(tile, theme.PANEL, 5)
+            sheet.text(describe(name).label, tile.left + 8, tile.top + 13, theme.CELL_QUIET)
+            sheet.text(format_value(name, values[name].value, units), tile.left + 8, tile.top + 28, theme.HEADING)
+    pages.y += 10
+
+
+def _draw_cards(pages: Pages, cards: list[Card]) -> None:
+    for first in range(0, len(cards), 2):
+        for card, box in zip(cards[first:], pages.take(CARD_HEIGHT).columns(2, 24), strict=False):
+            draw_card(pages.sheet, card, box, pages.options.units)
+
+
+def _draw_key(pages: Pages, *, has_cards: bool) -> None:
+    sheet, box = pages.sheet, pages.take(_KEY_HEIGHT)
+    sheet.rectangle(box, theme.PANEL, 6)
+    left, right = box.inset(12, 6).columns(2, 24)
+    if has_cards:
+        draw_marker(sheet, left.left + 1, left.left + 15, left.left + 29, left.top + left.height / 2)
+        text = (
+            "The ring is your estimate, and the line is where the true value is likely to be. "
+            "“Borderline” means that the line crosses a boundary, so either side is possible."
+        )
+        sheet.paragraph(text, left.left + 40, left.top + 1, left.width - 40, Style(7.4, theme.INK))
+    else:
+        text = "This visit gives measures only. Your clinician can tell you why, and what they mean for you."
+        sheet.paragraph(text, left.left, left.top + 1, left.width, Style(7.4, theme.INK))
+    text = (
+        "Bodies differ, and no one number says how healthy you are. Small changes between visits can come from "
+        "the measuring alone. Your clinician can go through any of this with you."
+    )
+    sheet.paragraph(text, right.left, right.top + 1, right.width, Style(7.4, theme.INK))

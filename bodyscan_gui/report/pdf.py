@@ -1,0 +1,44 @@
+"""The printed report."""
+
+import io
+import os
+import threading
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.messages import Status
+from bodyscan_gui.report.clinician_page import draw_clinician_page
+from bodyscan_gui.report.options import ReportOptions
+from bodyscan_gui.report.pages import Pages
+from bodyscan_gui.report.patient_page import draw_patient_page
+from bodyscan_gui.results import Result
+
+__all__ = ["ReportOptions", "report_bytes", "write_report"]
+
+_DEFAULTS = ReportOptions()
+# ReportLab's documents share their font objects, and subsetting moves a cursor inside them.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
+    if result.status is Status.FAILED:
+        cause = next(message.text for message in result.messages if message.status is Status.FAILED)
+        raise InputError(f"A failed result has no report. {cause}")
+    file = io.BytesIO()
+    with _ONE_AT_A_TIME:
+        pages = Pages(file, result, options)
+        draw_patient_page(pages)
+        if not options.patient_page_only:
+            draw_clinician_page(pages)
+            if options.include_photos:
+                from bodyscan_gui.report.photo_page import draw_photo_page
+
+                draw_photo_page(pages)
+        pages.finish()
+    return file.getvalue()
+
+
+def write_report(result: Result, path: str | os.PathLike[str], options: ReportOptions = _DEFAULTS) -> None:
+    data = report_bytes(result, options)
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
