@@ -1,0 +1,61 @@
+"""From a decoded picture in any colour space and depth to 8-bit sRGB."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageCms
+
+# Neither white nor black, so that a silhouette of either on a transparent ground stays visible.
+_BEHIND_TRANSPARENCY = (128, 128, 128)
+_ROWS_AT_ONCE = 64
+
+
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """Convert an 8-bit picture through its ICC profile, if it has a usable one, and lay it on grey."""
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        alpha = image.getchannel("A")
+        image = image.convert(image.mode[:-1])
+    if profile:
+        image = _through_profile(image, profile)
+    image = image.convert("RGB")
+    if alpha is not None:
+        image = Image.composite(image, Image.new("RGB", image.size, _BEHIND_TRANSPARENCY), alpha)
+    return image
+
+
+def is_linear(samples: NDArray[np.uint16], profile: bytes | None) -> bool:
+    """Whether a 16-bit TIFF's samples are proportional to light.
+
+    Photo editors embed a profile, and raw converters that embed none write linear samples. The exception is
+    an 8-bit photo that was merely widened, which shows in its low bytes.
+    """
+    if profile:
+        grey = Image.new("L", (1, 1), 128).convert("L" if samples.ndim == 2 else "RGB")
+        return bool(np.asarray(_through_profile(grey, profile)).mean() > 170)  # Half the light is 188 in sRGB.
+    sparse = samples[::7, ::7]
+    return bool((sparse % 257).any() and (sparse % 256).any())
+
+
+def to_eight_bits(samples: NDArray[np.uint16], *, linear: bool) -> NDArray[np.uint8]:
+    """Narrow 16-bit samples; linear ones go through the sRGB curve (IEC 61966-2-1) first, to keep the shadows."""
+    level = np.linspace(0, 1, 1 << 16)
+    if linear:
+        level = np.where(level <= 0.0031308, 12.92 * level, 1.055 * level ** (1 / 2.4) - 0.055)
+    table = np.rint(255 * level).astype(np.uint8)
+    narrow = np.empty(samples.shape, np.uint8)
+    for top in range(0, len(samples), _ROWS_AT_ONCE):  # Indexing widens its indices to 64 bits.
+        narrow[top : top + _ROWS_AT_ONCE] = table[samples[top : top + _ROWS_AT_ONCE]]
+    return narrow
+
+
+def _through_profile(image: Image.Image, profile: bytes) -> Image.Image:
+    try:
+        converted = ImageCms.profileToProfile(
+            image, ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB"), outputMode="RGB"
+        )
+    except (OSError, ImageCms.PyCMSError):
+        return image  # Editors leave a colour profile on a picture that they turned grey; the outline is the same.
+    return converted or image

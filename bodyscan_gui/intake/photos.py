@@ -1,0 +1,139 @@
+"""Photos and ready-made masks, from whatever a camera or an editor saved."""
+
+import math
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from bodyscan_gui.arrays import Mask, Pixels
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.colour import is_linear, to_eight_bits, to_srgb
+
+WORKING_SIDE_PX = 1600
+"""The longer side that larger photos are reduced to: about 1.4 mm of the patient to a pixel."""
+MAX_MEGAPIXELS = 120
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp", ".tif", ".tiff", ".bmp")
+"""For file dialogs only: a file's content decides how it is read."""
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
+_FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
+
+pillow_heif.register_heif_opener()
+# Pillow starts to warn at 89 megapixels, which is within our own limit.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    pixels: Pixels
+    """At working resolution."""
+    focal_px: float | None = None
+    """In working pixels, where the camera recorded it."""
+    mask: Mask | None = None
+    """The person, when the picture is a two-valued silhouette and not a photograph."""
+
+
+def read_photo(path: str | os.PathLike[str]) -> Photo:
+    """Read a picture as upright sRGB at working resolution, or raise an `InputError` that says why not."""
+    path = Path(path)
+    too_large = InputError(f"{path.name} has more than {MAX_MEGAPIXELS} megapixels: save a smaller copy.")
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+                raise too_large
+            focal_share = _focal_share_of_diagonal(image)
+            pixels = _decode(image, path)
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path.name} is not a JPEG, PNG, HEIC, WebP, TIFF or BMP picture.") from None
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, cv2.error) as error:
+        raise InputError(f"{path.name} is damaged or incomplete: copy it from the camera again.") from error
+    return photo_from_pixels(pixels, focal_share and focal_share * math.hypot(*pixels.shape[:2]))
+
+
+def photo_from_pixels(pixels: Pixels, focal_px: float | None = None) -> Photo:
+    """Make a photo of upright sRGB pixels of any size, such as a webcam's frame."""
+    if pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.dtype != np.uint8 or not pixels.size:
+        raise InputError("A photo must be an array of 8-bit values: rows by columns by red, green and blue.")
+    width, height = _working_size(pixels.shape[1], pixels.shape[0])
+    scale = width / pixels.shape[1]
+    if (height, width) != pixels.shape[:2]:
+        pixels = np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA))
+    pixels = np.ascontiguousarray(pixels)
+    return Photo(pixels, focal_px and focal_px * scale, _silhouette(pixels))
+
+
+def _working_size(width: int, height: int) -> tuple[int, int]:
+    scale = min(1.0, WORKING_SIDE_PX / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def _focal_share_of_diagonal(image: Image.Image) -> float | None:
+    tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+    focal_mm = tags.get(ExifTags.Base.FocalLengthIn35mmFilm)
+    if not isinstance(focal_mm, int) or not 10 <= focal_mm <= 200:
+        return None
+    shot = [tags.get(ExifTags.Base.ExifImageWidth), tags.get(ExifTags.Base.ExifImageHeight)]
+    sides = [side for side in shot if isinstance(side, int) and side > 0] or list(image.size)
+    was_cropped = not math.isclose(max(sides) / min(sides), max(image.size) / min(image.size), rel_tol=0.01)
+    return None if was_cropped else focal_mm / _FULL_FRAME_DIAGONAL_MM
+
+
+def _decode(image: Image.Image, path: Path) -> Pixels:
+    profile = image.info.get("icc_profile")
+    is_tiff = image.format == "TIFF"
+    if is_tiff and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) == 16 and image.mode != "CMYK":
+        image, profile = _decode_deep_tiff(path, profile)
+    else:
+        if image.format in ("JPEG", "MPO"):
+            image.draft(None, _working_size(*image.size))
+        ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):
+        samples = np.asarray(image)
+        image = Image.fromarray(cv2.convertScaleAbs(samples, alpha=255 / max(float(samples.max()), 1e-9)))
+    if image.mode in ("1", "P", "PA"):
+        image = image.convert("RGBA" if image.has_transparency_data else "L" if image.mode == "1" else "RGB")
+    # Shrinking first keeps the colour conversion of a huge photo quick and small.
+    return np.asarray(to_srgb(image.reduce(max(1, max(image.size) // (2 * WORKING_SIDE_PX))), profile))
+
+
+def _decode_deep_tiff(path: Path, profile: bytes | None) -> tuple[Image.Image, bytes | None]:
+    """Pillow drops the low byte of 16-bit colour, which holds a linear picture's shadows. OpenCV keeps it."""
+    decoded = cv2.imdecode(np.memmap(path, np.uint8, "r"), cv2.IMREAD_UNCHANGED)
+    if decoded is None:
+        raise ValueError("The TIFF does not decode.")
+    samples = np.asarray(decoded, np.uint16)
+    linear = is_linear(samples, profile)
+    narrow = to_eight_bits(samples, linear=linear)
+    del decoded, samples
+    if narrow.ndim == 3:
+        cv2.cvtColor(narrow, cv2.COLOR_BGR2RGB if narrow.shape[2] == 3 else cv2.COLOR_BGRA2RGBA, dst=narrow)
+    return Image.fromarray(narrow), None if linear else profile
+
+
+def _silhouette(pixels: Pixels) -> Mask | None:
+    """The person in a two-valued picture, whose edges may be blurred by scaling or compression; else None."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    darkest, lightest, _, _ = cv2.minMaxLoc(grey)
+    if darkest == lightest:
+        return np.zeros(grey.shape, bool)
+    _, light = cv2.threshold(grey, (darkest + lightest) / 2, 255, cv2.THRESH_BINARY)
+    if cv2.countNonZero(cv2.inRange(grey, np.array(darkest + 1), np.array(lightest - 1))):
+        for region in (light, cv2.bitwise_not(light)):
+            inside = grey[cv2.erode(region, np.ones((9, 9), np.uint8)) > 0][::5]
+            # Even a black suit before a white wall has a face and folds; a mask has nothing but ringing.
+            if not inside.size or np.ptp(np.percentile(inside, [2, 98])) > 0.05 * (lightest - darkest):
+                return None
+    rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
+    return np.asarray(light == 0 if np.count_nonzero(rim) > rim.size / 2 else light > 0)

@@ -1,0 +1,152 @@
+"""Heights, weights, lengths, ages and sexes as people type them.
+
+These functions read; `Patient` judges whether a value is plausible.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import date, datetime
+from fractions import Fraction
+
+from dateutil import parser as dates
+from dateutil.relativedelta import relativedelta
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.patient import Sex
+
+CM_PER_INCH = 2.54
+KG_PER_POUND = 0.45359237
+
+
+def _by_spelling(spellings: Mapping[str, str]) -> dict[str, str]:
+    return {word: meaning for words, meaning in spellings.items() for word in words.split()}
+
+
+_UNITS = _by_spelling(
+    {
+        "mm millimetre millimetres millimeter millimeters": "mm",
+        "cm cms centimetre centimetres centimeter centimeters": "cm",
+        "m metre metres meter meters": "m",
+        '" in ins inch inches': "in",
+        "' ft foot feet": "ft",
+        "kg kgs kilo kilos kilogram kilograms": "kg",
+        "lb lbs pound pounds #": "lb",
+        "oz ounce ounces": "oz",
+        "st stone stones": "st",
+        "y yr yrs yo year years": "y",
+    }
+)
+_CM = {"mm": 0.1, "cm": 1.0, "m": 100.0, "in": CM_PER_INCH, "ft": 12 * CM_PER_INCH}
+_KG = {"kg": 1.0, "lb": KG_PER_POUND, "oz": KG_PER_POUND / 16, "st": 14 * KG_PER_POUND}
+# The unit that may follow another, named or not, and how many of it make one: 5 ft 8, 11 st 4, 1 m 72.
+_SUBUNITS = {"ft": ("in", 12), "st": ("lb", 14), "lb": ("oz", 16), "m": ("cm", 100)}
+_SEXES = _by_spelling({"f female woman w": Sex.FEMALE, "m male man": Sex.MALE})
+
+_QUOTES = str.maketrans(dict.fromkeys("’‘′´`", "'") | dict.fromkeys("”“″", '"'))
+_NUMBER = r"\d+(?: [1-7]/[248]|[.,]\d*)?"
+_UNIT = r"[a-z]+|['\"#]"
+_AMOUNT = re.compile(rf"({_NUMBER}) ?(?:({_UNIT})\.?(?:[ ,-]*({_NUMBER}) ?({_UNIT})?\.?)?)?")
+
+
+def parse_height_cm(text: str) -> float:
+    """Read `172`, `1,72 m`, `1m72`, `5'8"`, `5 ft 8` or `68 in`. A bare number is centimetres."""
+    height_cm = _parse(text, "Height", _CM, "cm", "172, 1.72 m or 5'8\"")
+    if 1 <= height_cm < 2.5:
+        raise InputError(f"Height {height_cm:g} looks like metres: type {height_cm * 100:g} or {height_cm:g} m.")
+    return height_cm
+
+
+def parse_weight_kg(text: str) -> float:
+    """Read `70`, `70,5 kg`, `154 lb` or `11 st 4`. A bare number is kilograms."""
+    return _parse(text, "Weight", _KG, "kg", "70, 154 lb or 11 st 4")
+
+
+def parse_length_cm(text: str) -> float:
+    """Read `82`, `82,5 cm`, `825 mm` or `32 1/2 in`. A bare number is centimetres."""
+    return _parse(text, "Length", _CM, "cm", "82.5 or 32 in")
+
+
+def parse_sex(text: str) -> Sex:
+    try:
+        return Sex(_SEXES[_plain(text).rstrip(".")])
+    except KeyError:
+        raise InputError(f"Sex must be female or male, not {text.strip()!r}.") from None
+
+
+def parse_age_y(text: str, today: date | None = None) -> float:
+    """Read an age (`41`, `41 years`), or a date of birth as the years completed by `today`.
+
+    A date such as 01/02/1980 is accepted only where day first and month first give the same age.
+    """
+    plain = _plain(text).removesuffix(" old")
+    if re.fullmatch(r"\d{1,3}([.,]\d+)? ?[a-z]*\.?", plain):
+        return _parse(plain, "Age", {"y": 1.0}, "y", "41 or a date of birth such as 1985-03-24")
+    today = today or date.today()
+    births = _birth_dates(plain)
+    if not births:
+        raise InputError(f"Age {text.strip()!r} is not understood: type 41 or a date of birth such as 1985-03-24.")
+    if min(births) > today:
+        raise InputError(f"The date of birth {text.strip()!r} is in the future.")
+    ages = {relativedelta(today, birth).years for birth in births}
+    if len(ages) > 1:
+        readings = " or ".join(birth.isoformat() for birth in sorted(births))
+        raise InputError(f"The date of birth {text.strip()!r} can be read two ways: type {readings}.")
+    return float(ages.pop())
+
+
+def _birth_dates(text: str) -> set[date]:
+    """Every date that the text can mean; none unless it gives a day, a month and a year in full."""
+    if not re.search(r"(19|20)\d\d", text):
+        return set()
+    year_leads = re.match(r"(19|20)\d\d", text)
+    births = set()
+    for day_first in (False,) if year_leads else (False, True):
+        try:
+            # The parser takes whatever is missing from its default, so two defaults expose a partial date.
+            readings = {
+                dates.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
+                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+            }
+        except (ValueError, OverflowError):
+            continue
+        if len(readings) == 1:
+            births |= readings
+    return births
+
+
+def _plain(text: str) -> str:
+    spaced = re.sub("(?=[¼½¾⅛⅜⅝⅞])", " ", text.translate(_QUOTES))
+    folded = unicodedata.normalize("NFKC", spaced).casefold().replace("⁄", "/").replace("''", '"')
+    return " ".join(folded.split())
+
+
+def _number(text: str) -> float:
+    return sum(float(Fraction(part)) if "/" in part else float(part) for part in text.replace(",", ".").split())
+
+
+def _parse(text: str, label: str, sizes: Mapping[str, float], bare_unit: str, examples: str) -> float:
+    if not text.strip():
+        raise InputError(f"{label} is missing: type it like {examples}.")
+    not_understood = InputError(f"{label} {text.strip()!r} is not understood: type it like {examples}.")
+    match = _AMOUNT.fullmatch(_plain(text))
+    if not match:
+        raise not_understood
+    amount, word, rest, rest_word = match.groups()
+    unit = _UNITS.get(word, "") if word else bare_unit
+    if unit not in sizes:
+        raise not_understood
+    if unit in ("ft", "st") and re.search(r"[.,]\d", amount):
+        # People write 5.8 ft for five feet eight, and it is not.
+        whole, part = re.split("[.,]", amount)
+        raise InputError(f"{label} {text.strip()!r} can be read two ways: type it like {whole} {unit} {part[:2]}.")
+    total = _number(amount) * sizes[unit]
+    if rest:
+        subunit, count = _SUBUNITS.get(unit, ("", 0))
+        named = _UNITS.get(rest_word) if rest_word else subunit
+        if named != subunit or _number(rest) >= count or not amount.isdecimal():
+            raise not_understood
+        if unit == "m" and len(rest) == 1 and not rest_word:
+            raise not_understood  # 1 m 7 may be 107 or 170.
+        total += _number(rest) * sizes[subunit]
+    return round(total, 6)

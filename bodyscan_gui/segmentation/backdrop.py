@@ -1,0 +1,119 @@
+"""What the scene would look like without the patient, and so where the patient stands out from it."""
+
+import cv2
+import numpy as np
+
+from bodyscan_gui.arrays import Floats, Mask, Pixels
+from bodyscan_gui.errors import InputError
+
+# A shadow changes lightness and little else, so lightness counts for less than hue.
+_LAB_WEIGHTS = np.array([0.45, 1.0, 1.0], np.float32)
+_LEAST_DIFFERENCE = 4.5
+_DEEPEST_SHADOW = 0.62
+_MARGIN_SHARE = 0.12
+_SCREEN_HUES = (35, 130)  # Green to blue, on OpenCV's circle of 180.
+_LEAST_MATCHES = 25
+
+
+def to_lab(pixels: Pixels) -> Floats:
+    """CIELAB, weighted so that distances say how unlike two surfaces are under uneven light."""
+    return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab) * _LAB_WEIGHTS)
+
+
+def plain_backdrop(pixels: Pixels) -> Floats:
+    """Wall, skirting and floor run across the picture, so each row is modelled as a smooth function of its column.
+
+    Beside a green or blue screen that does not fill the frame, the picture is taken as its own backdrop.
+    """
+    backdrop = to_lab(pixels)
+    screen = _screen_columns(pixels)
+    lab = backdrop[:, screen]
+    margin = max(1, round(_MARGIN_SHARE * lab.shape[1]))
+    left, right = (np.median(side, axis=1, keepdims=True) for side in (lab[:, :margin], lab[:, -margin:]))
+    across = np.linspace(0, 1, lab.shape[1], dtype=np.float32)
+    model = left + (right - left) * across[:, None]
+    basis = np.polynomial.legendre.legvander(2 * across - 1, 3).astype(np.float32)
+    for scale in (6.0, 4.0, 3.0):
+        residual = lab - model
+        weights = np.square(np.maximum(0, 1 - np.square(residual / scale).sum(axis=2)))  # Tukey's biweight.
+        weighted = (weights[:, :, None] * basis).transpose(0, 2, 1)
+        stiffness = np.diag([0.002, 0.002, 0.02, 0.04]).astype(np.float32) * len(across)
+        model = model + basis @ np.linalg.solve(weighted @ basis + stiffness, weighted @ residual)
+    backdrop[:, screen] = model
+    return backdrop
+
+
+def photographed_backdrop(pixels: Pixels, background: Pixels) -> Floats:
+    """A photo of the empty scene, moved and relit to match: cameras get nudged, and set their own exposure."""
+    rows, columns = pixels.shape[:2]
+    if abs(background.shape[1] / background.shape[0] * rows / columns - 1) > 0.02:
+        raise InputError("The background photo has another shape than the patient's: take both from the same spot.")
+    background = np.asarray(cv2.resize(background, (columns, rows), interpolation=cv2.INTER_AREA))
+    lab = to_lab(pixels)
+    candidates = [_relit(version, pixels) for version in (background, _aligned(background, pixels))]
+    return min(map(to_lab, candidates), key=lambda backdrop: np.minimum(distance(lab, backdrop), 10).mean())
+
+
+def bridged(lab: Floats, backdrop: Floats, hidden: Mask) -> Floats:
+    """The backdrop with its error, as seen beside the person, carried across each row of `hidden`."""
+    error = np.asarray(cv2.blur(lab - backdrop, (5, 1)))
+    columns = np.arange(lab.shape[1])
+    for row, covered in zip(error, hidden, strict=True):
+        if covered.all():
+            row[:] = 0
+        elif covered.any():
+            for channel in row.T:
+                channel[covered] = np.interp(columns[covered], columns[~covered], channel[~covered])
+    return backdrop + error
+
+
+def distance(lab: Floats, backdrop: Floats) -> Floats:
+    """How far each pixel's colour lies from the backdrop's nearby colours: a skirting board is never quite level."""
+    reach = np.ones((5, 3), np.uint8)
+    return np.linalg.norm(lab - np.clip(lab, cv2.erode(backdrop, reach), cv2.dilate(backdrop, reach)), axis=2)
+
+
+def could_be_shadow(lab: Floats, backdrop: Floats) -> Mask:
+    """Where the picture is the backdrop under less light. Dimming scales a*, b* and L* + 16 alike."""
+    black = np.array([-16, 0, 0], np.float32) * _LAB_WEIGHTS
+    dimming = np.clip((lab - black)[..., :1] / (backdrop - black)[..., :1], _DEEPEST_SHADOW, 1)
+    return np.linalg.norm(lab - black - dimming * (backdrop - black), axis=2) < _LEAST_DIFFERENCE
+
+
+def stands_out(lab: Floats, backdrop: Floats) -> Mask:
+    """The rough mask: what differs from the backdrop by more than its own texture does."""
+    difference = cv2.GaussianBlur(distance(lab, backdrop), (3, 3), 0)
+    limit = max(_LEAST_DIFFERENCE, 4 * float(np.median(difference)), 0.2 * float(np.percentile(difference, 97)))
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
+    rough = cv2.morphologyEx((difference > limit).astype(np.uint8), cv2.MORPH_OPEN, disc)
+    return np.asarray(cv2.morphologyEx(rough, cv2.MORPH_CLOSE, disc) > 0)
+
+
+def _screen_columns(pixels: Pixels) -> slice:
+    hue, saturation, _ = cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV))
+    keyed = (hue >= _SCREEN_HUES[0]) & (hue <= _SCREEN_HUES[1]) & (saturation > 90)
+    columns = np.flatnonzero(keyed.mean(axis=0) > 0.6)
+    # Blue clothes fill columns too, but a screen is wider than anybody's trunk and shows on both sides.
+    if not len(columns) or np.ptp(columns) < 0.35 * len(pixels) or keyed[:, columns[0] : columns[-1]].mean() < 0.4:
+        return slice(None)
+    return slice(columns[0], columns[-1] + 1)
+
+
+def _aligned(background: Pixels, pixels: Pixels) -> Pixels:
+    grey, target = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (background, pixels))
+    corners = cv2.goodFeaturesToTrack(grey, 400, 0.005, 6)
+    if corners is None or len(corners) < _LEAST_MATCHES:
+        return background
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(grey, target, corners, corners.copy())
+    tracked = found.ravel() > 0
+    if tracked.sum() < _LEAST_MATCHES:
+        return background
+    warp, _ = cv2.findHomography(corners[tracked], moved[tracked], cv2.RANSAC, 1.0)
+    if warp is None:
+        return background
+    return np.asarray(cv2.warpPerspective(background, warp, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE))
+
+
+def _relit(background: Pixels, pixels: Pixels) -> Pixels:
+    gains = np.median((pixels[::3, ::3] + 1.0) / (background[::3, ::3] + 1.0), axis=(0, 1))
+    return np.clip(background * gains + 0.5, 0, 255).astype(np.uint8)

@@ -1,0 +1,54 @@
+"""Which way the patient faces in each picture."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bodyscan_gui.arrays import Mask, Pixels
+from bodyscan_gui.segmentation.faces import head_box
+from bodyscan_gui.segmentation.keypoints import guess_view_kind
+from bodyscan_gui.views import ViewKind
+
+Odds = Mapping[ViewKind, float]
+"""The probability of each kind of view."""
+
+# Of every tone of skin, in YCrCb (Chai and Ngan, IEEE Trans. Circuits Syst. Video Technol. 1999).
+_SKIN = (np.array([40, 133, 77]), np.array([255, 173, 127]))
+_FRONT_PRIOR = 0.7
+
+
+def view_odds(mask: Mask, pixels: Pixels | None = None) -> dict[ViewKind, float]:
+    """The outline tells a side view from the others. Front and back outlines are alike; a face tells them apart."""
+    side = guess_view_kind(mask)[ViewKind.SIDE]
+    front = _FRONT_PRIOR if pixels is None else _face_probability(mask, pixels)
+    return {ViewKind.FRONT: (1 - side) * front, ViewKind.SIDE: side, ViewKind.BACK: (1 - side) * (1 - front)}
+
+
+def assign_kinds(odds: Sequence[Odds]) -> list[ViewKind]:
+    """The likeliest kinds for photos dropped together, given that a visit has one front, one back and two sides.
+
+    Photos that fit no free place are repeated shots.
+    """
+    places = [ViewKind.FRONT, ViewKind.BACK, ViewKind.SIDE, ViewKind.SIDE]
+    costs = -np.log(np.reshape([[photo[kind] for kind in ViewKind] for photo in odds], (-1, 3)) + 1e-9)
+    costs[:, 0] -= 1  # Hardly any visit lacks a front view.
+    repeats = [kind for kind in ViewKind for _ in odds]
+    kinds = places + repeats
+    table = costs[:, [list(ViewKind).index(kind) for kind in kinds]] + np.repeat([0, 3], [len(places), len(repeats)])
+    return [kinds[column] for column in linear_sum_assignment(table)[1]]
+
+
+def _face_probability(mask: Mask, pixels: Pixels) -> float:
+    """A face shows as skin in the middle of the head, where the back has hair."""
+    head = head_box(mask)
+    middle = np.s_[
+        head.top + round(0.35 * head.height) : head.top + round(0.65 * head.height),
+        head.left + round(0.3 * head.width) : head.left + round(0.7 * head.width),
+    ]
+    colours = pixels[middle][mask[middle]]
+    if not len(colours) or np.ptp(colours, axis=1).max() < 4:  # A grey picture shows no skin.
+        return _FRONT_PRIOR
+    skin = np.count_nonzero(cv2.inRange(cv2.cvtColor(colours[None], cv2.COLOR_RGB2YCrCb), *_SKIN)) / len(colours)
+    return float(np.interp(skin, [0.1, 0.9], [0.1, 0.9]))

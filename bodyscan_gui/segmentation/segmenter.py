@@ -1,0 +1,157 @@
+"""From a photo to a view: the one way in to the automatic masks."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bodyscan_gui.arrays import Mask, Pixels
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.photos import Photo
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.progress import Progress, silent
+from bodyscan_gui.segmentation import weights
+from bodyscan_gui.segmentation.clicks import apply_click
+from bodyscan_gui.segmentation.edges import refine_edges, tidy
+from bodyscan_gui.segmentation.grabcut import cut_from_backdrop
+from bodyscan_gui.segmentation.recognition import view_odds
+from bodyscan_gui.views import View, ViewKind
+
+if TYPE_CHECKING:
+    from bodyscan_gui.segmentation.networks import Cutter, Detector, Embedding, Person
+
+_LEAST_CONFIDENCE = 0.5
+_SURE_CONFIDENCE = 0.9
+_MOST_CLUTTER = 0.03
+_CROP_MARGIN = 0.05
+
+_NOBODY = "Nobody was found in the photo: use one that shows the whole patient, standing."
+_SECOND_PERSON = Message(
+    Status.REVIEW, "second_person", "A second person is in the photo: retake it with the patient alone."
+)
+_UNSURE = Message(
+    Status.REVIEW, "person_unclear", "The patient is hard to make out: check the outline, or retake in better light."
+)
+_BUSY = Message(
+    Status.REVIEW,
+    "busy_background",
+    "The background is too busy for outlines made without the models: check the outline, or download the models.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    view: View
+    embedding: "Embedding | None" = field(default=None, repr=False)
+
+    @property
+    def odds(self) -> dict[ViewKind, float]:
+        """The probability of each kind of view, for `recognition.assign_kinds`."""
+        return view_odds(self.view.mask, self.view.photo)
+
+    def click(self, mask: Mask, x: float, y: float, add: bool) -> Mask:
+        """A copy of `mask` with the region at (x, y) added or removed."""
+        pixels = self.view.photo
+        if pixels is None:
+            pixels = self.view.mask[..., None].repeat(3, axis=2).astype("uint8") * 255
+        return apply_click(pixels, self.embedding, mask, x, y, add)
+
+
+class Segmenter:
+    """Makes masks with DETR and SAM, or without them from the backdrop. It never opens a connection.
+
+    The networks load at the first photograph, so ready-made masks cost no import of torch. Threads may share one.
+    """
+
+    def __init__(self, use_networks: bool, folder: Path | None = None) -> None:
+        self.use_networks = use_networks
+        self._folder = folder
+        self._networks: tuple[Detector, Cutter] | None = None
+        self._lock = threading.RLock()
+
+    def warm_up(self) -> None:
+        """Load the networks ahead of the first photo."""
+        if self.use_networks:
+            self._load()
+
+    def segment(
+        self, photo: Photo, kind: ViewKind | None, *, background: Photo | None = None, progress: Progress = silent
+    ) -> Segmentation:
+        """Outline the patient, and recognise the kind of view if it is None. Only GrabCut uses `background`."""
+        embedding = None
+        messages: list[Message] = []
+        if photo.mask is not None:
+            mask = photo.mask
+            if not mask.any():
+                raise InputError("The mask is empty: use a picture that shows the patient.")
+        else:
+            if self.use_networks:
+                mask, messages, embedding = self._by_networks(photo.pixels, progress)
+            else:
+                mask, messages = _by_backdrop(photo.pixels, background, progress)
+            progress(0.9, "Refining the edge")
+            mask = tidy(refine_edges(photo.pixels, tidy(mask)))
+            if not mask.any():
+                raise InputError(_NOBODY)
+        pixels = photo.pixels if photo.mask is None else None
+        if kind is None:
+            odds = view_odds(mask, pixels)
+            kind = max(odds, key=odds.__getitem__)
+        progress(1.0, "Outline ready")
+        return Segmentation(View(kind, mask, pixels, photo.focal_px, messages=tuple(messages)), embedding)
+
+    def _load(self) -> "tuple[Detector, Cutter]":
+        with self._lock:
+            if self._networks is None:
+                detector, cutter = (weights.require(network, self._folder) for network in weights.NETWORKS)
+                from bodyscan_gui.segmentation.networks import Cutter, Detector
+
+                self._networks = Detector.load(detector), Cutter.load(cutter)
+            return self._networks
+
+    def _by_networks(self, pixels: Pixels, progress: Progress) -> "tuple[Mask, list[Message], Embedding]":
+        progress(0.0, "Loading the models")
+        with self._lock:  # One photo at a time bounds the memory; torch uses every core anyway.
+            detector, cutter = self._load()
+            progress(0.1, "Finding the patient")
+            people = detector.find_people(pixels, _LEAST_CONFIDENCE)
+            if not people:
+                raise InputError(_NOBODY)
+            patient, messages = choose_patient(people, pixels.shape[1])
+            progress(0.25, "Outlining the patient")
+            crop = patient.box.grown(_CROP_MARGIN * patient.box.height, pixels.shape)
+            embedding = cutter.embed(pixels, crop)
+        mask = np.zeros(pixels.shape[:2], bool)
+        mask[crop.window] = embedding.cut(box=patient.box)[0][0] > 0
+        return mask, messages, embedding
+
+
+def choose_patient(people: "Sequence[Person]", frame_width_px: int) -> "tuple[Person, list[Message]]":
+    """The tallest, surest and most central person, and the doubts about that choice."""
+
+    def prominence(person: "Person") -> float:
+        off_centre = abs((person.box.left + person.box.right) / frame_width_px - 1)
+        return person.box.height * person.confidence * (1 - off_centre / 2)
+
+    patient = max(people, key=prominence)
+
+    def interferes(other: "Person") -> bool:
+        shared = patient.box.overlap(other.box).area
+        is_the_patient_again = shared > 0.75 * max(patient.box.area, other.box.area)
+        could_be_the_patient = other.box.height > 0.4 * patient.box.height
+        return other.confidence > 0.7 and not is_the_patient_again and (could_be_the_patient or shared > 0)
+
+    doubts = {_UNSURE: patient.confidence < _SURE_CONFIDENCE, _SECOND_PERSON: any(map(interferes, people))}
+    return patient, [message for message, holds in doubts.items() if holds]
+
+
+def _by_backdrop(pixels: Pixels, background: Photo | None, progress: Progress) -> tuple[Mask, list[Message]]:
+    progress(0.1, "Outlining the patient")
+    cut = cut_from_backdrop(pixels, background.pixels if background else None)
+    if cut is None:
+        raise InputError(_NOBODY)
+    doubts = {_BUSY: cut.clutter_share > _MOST_CLUTTER, _SECOND_PERSON: cut.has_second_person}
+    return cut.mask, [message for message, holds in doubts.items() if holds]
