@@ -32,6 +32,7 @@ FORMULA_START = r"'*[=+\-@\t\r]"
 
 _GUARDED = re.compile("'" + FORMULA_START)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_THOUSANDS = r"[-+]?[1-9]\d?\d?{}\d\d\d"
 _MISSING = frozenset({"", "-", ".", "na", "n/a", "#n/a", "nan", "null"})
 
 
@@ -67,6 +68,28 @@ def parse_number(cell: str) -> float:
     if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text.replace(",", "."))):
         raise InputError(f"{cell!r} is not a number.")
     return number
+
+
+def parse_numbers(column: pd.Series) -> pd.Series:
+    """A column of `read_table` as numbers. An error names the row and the column."""
+    commas = column[[("," in cell) for cell in column]]
+    # 1,250 is a decimal only beside other decimal commas, and there 1.250 is not.
+    grouped = commas.str.fullmatch(_THOUSANDS.format(","))
+    unclear = commas if grouped.all() else column[column.str.fullmatch(_THOUSANDS.format(r"\."))]
+    if not unclear.empty:
+        raise InputError(
+            f"row {unclear.index[0]}, {column.name}: {unclear.iloc[0]!r} can be read two ways: "
+            "save the numbers with a decimal point and no thousands separator."
+        )
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    others = {}
+    for row, cell in column[~(numbers.abs() < math.inf)].items():
+        try:
+            others[row] = parse_number(cell)
+        except InputError as error:
+            raise InputError(f"row {row}, {column.name}: {error}") from None
+    numbers.loc[list(others)] = list(others.values())
+    return numbers
 
 
 def require_aligned(row: Mapping[str, str]) -> None:

@@ -1,11 +1,12 @@
 import math
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake import tables
-from bodyscan_gui.intake.tables import parse_number, read_table
+from bodyscan_gui.intake.tables import parse_number, parse_numbers, read_table
 
 CLEAN = "id,sex,height_cm\n007,female,165\nNA,male,180\n"
 RECORDS = [{"id": "007", "sex": "female", "height_cm": "165"}, {"id": "NA", "sex": "male", "height_cm": "180"}]
@@ -125,3 +126,25 @@ def test_missing_numbers(text):
 def test_what_is_no_number_is_refused(text):
     with pytest.raises(InputError, match="not a number"):
         parse_number(text)
+
+
+def column(*cells):
+    return pd.Series(cells, index=range(2, 2 + len(cells)), name="waist", dtype=object)
+
+
+@pytest.mark.parametrize("cells", [("1.250", "82.5", ""), ("1,250", "82,5", "n/a"), ("1.25", "82,5", "NaN")])
+def test_a_column_of_numbers(cells):
+    assert list(parse_numbers(column(*cells))) == pytest.approx([1.25, 82.5, math.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (("980", "1,250"), "row 3, waist: '1,250' can be read two ways"),
+        (("980,5", "1.250"), "row 3, waist: '1.250' can be read two ways"),
+        (("82", "inf"), "row 3, waist: 'inf' is not a number"),
+    ],
+)
+def test_an_unclear_number_in_a_column_is_placed(cells, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_numbers(column(*cells))

@@ -1,0 +1,66 @@
+"""Working through a long list on several cores."""
+
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from itertools import islice
+from typing import TypeVar
+
+from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_IDLE_S = 10
+
+# Whoever cancels a batch knows that work was dropped.
+warnings.filterwarnings("ignore", message=".*tasks .*(have been cancelled|but not used)", module="joblib")
+
+
+def map_in_order(
+    work: Callable[[Item], Outcome], items: Iterable[Item], jobs: int, crashed: Callable[[Item], Outcome]
+) -> Generator[Outcome, None, None]:
+    """`work` of each item on `jobs` processes of one thread each, with only a few items under way at a time.
+
+    An item that kills its process gives `crashed` of it. `items` must bear being iterated again. One job runs here.
+    """
+    if jobs == 1:
+        with threadpool_limits(1):
+            yield from map(work, items)
+        return
+    done = 0
+    while True:
+        try:
+            with closing(_in_processes(work, islice(items, done, None), jobs)) as outcomes:
+                for outcome in outcomes:
+                    done += 1
+                    yield outcome
+            return
+        except TerminatedWorkerError:
+            # Any of the items under way may be the culprit, so the first of them is tried by itself.
+            suspect = next(islice(items, done, None))
+            try:
+                (outcome,) = _in_processes(work, [suspect], jobs)
+            except TerminatedWorkerError:
+                outcome = crashed(suspect)
+            done += 1
+            yield outcome
+
+
+def _in_processes(work: Callable[[Item], Outcome], items: Iterable[Item], jobs: int) -> Generator[Outcome, None, None]:
+    with parallel_config(
+        "loky", inner_max_num_threads=1, idle_worker_timeout=_IDLE_S, initializer=_start, initargs=(uuid.uuid4(),)
+    ):
+        parallel = Parallel(jobs, return_as="generator", batch_size=1)
+    return parallel(map(delayed(work), items))
+
+
+def _start(token: uuid.UUID) -> None:
+    """A new `token` keeps joblib from reusing an earlier call's workers, and whatever files they had loaded."""
+    import cv2
+
+    # OpenCV has a thread pool of its own, which joblib does not know.
+    cv2.setNumThreads(1)
