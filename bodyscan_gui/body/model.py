@@ -1,0 +1,99 @@
+"""The body model: a linear shape space over one anatomy, with its prior."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bodyscan_gui.arrays import Floats, Indices
+from bodyscan_gui.body.anatomy import Anatomy
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.body.mass import mass_kg, tissue_density_kg_l
+from bodyscan_gui.body.measures import Measurer
+from bodyscan_gui.body.prior import ShapePrior
+from bodyscan_gui.patient import Sex
+from bodyscan_gui.resources import resource_path
+
+
+@dataclass(frozen=True, eq=False)
+class BodyModel:
+    anatomy: Anatomy
+    template: Floats
+    """(points, 3) in metres, in the reference pose."""
+    directions: Floats
+    """(points, 3, components): how the points move for one standard deviation of each shape score."""
+    prior: ShapePrior
+    fat_pct_map: Floats
+    """(1 + components,) percent fat as a linear function of shape. It serves only to set the density."""
+
+    @property
+    def component_count(self) -> int:
+        return self.directions.shape[2]
+
+    @property
+    def parts(self) -> Indices:
+        return self.anatomy.parts
+
+    @cached_property
+    def measurer(self) -> Measurer:
+        return Measurer(self.anatomy)
+
+    def points(self, shape: Floats) -> Floats:
+        moved = self.directions.reshape(-1, self.component_count) @ shape.astype(np.float32)
+        return self.template + moved.reshape(-1, 3)
+
+    def body(self, shape: Floats) -> Body:
+        return self.measurer.body(self.points(shape))
+
+    def measure(self, shape: Floats, points: Floats, name: str) -> tuple[float, Floats]:
+        """A measure of `points`, which are those of `shape`, and its slope by shape. `weight_kg` is one."""
+        if name != "weight_kg":
+            reading = self.measurer.read(points, name)
+            return reading.value, reading.slope(self.directions)
+        volume_l, volume_slope = self.measure(shape, points, "volume_l")
+        fat_pct = float(np.clip(self.fat_pct_map[0] + self.fat_pct_map[1:] @ shape, 4, 60))
+        mass = mass_kg(volume_l, self.measurer.read(points, "stature_cm").value, fat_pct)
+        return mass, tissue_density_kg_l(fat_pct) * volume_slope - mass / (fat_pct + 450) * self.fat_pct_map[1:]
+
+    def save(self, path: Path) -> None:
+        count = self.anatomy.vertex_count
+        np.savez_compressed(
+            path,
+            **{field.name: getattr(self.anatomy, field.name) for field in fields(Anatomy)},
+            template=self.template[:count],
+            directions=self.directions[:count].astype(np.float16),
+            coefficients=self.prior.coefficients,
+            precisions=self.prior.precisions,
+            fat_pct_map=self.fat_pct_map,
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "BodyModel":
+        with np.load(path) as stored:
+            arrays = {field.name: stored[field.name] for field in fields(Anatomy)}
+            anatomy = Anatomy(**{**arrays, "landmark_names": tuple(arrays["landmark_names"].tolist())})
+            return cls(
+                anatomy,
+                anatomy.with_landmarks(stored["template"]),
+                anatomy.with_landmarks(stored["directions"].astype(np.float32)),
+                ShapePrior(stored["coefficients"], stored["precisions"]),
+                stored["fat_pct_map"],
+            )
+
+
+def body_model_path(sex: Sex) -> Path:
+    return resource_path("models", f"body_{sex}.npz")
+
+
+@cache
+def load_body_model(sex: Sex) -> BodyModel:
+    return BodyModel.load(body_model_path(sex))
+
+
+@cache
+def model_version() -> str:
+    """Changes whenever shape scores change their meaning, so that a calibration cannot outlive its model."""
+    digest = hashlib.sha256(b"".join(body_model_path(sex).read_bytes() for sex in Sex))
+    return f"anny-{digest.hexdigest()[:8]}"

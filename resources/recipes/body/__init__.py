@@ -1,0 +1,1 @@
+"""Bakes the default body model from Anny, ANSUR II and NHANES."""

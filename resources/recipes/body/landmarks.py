@@ -1,0 +1,114 @@
+"""Regions and landmarks on the base body. Bony levels that the skin does not show come from ANSUR II."""
+
+import numpy as np
+import pandas as pd
+
+from bodyscan_gui.arrays import Floats, Indices, Mask
+from bodyscan_gui.body.anatomy import Anatomy
+from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.skeleton import JOINT_NAMES
+from resources.recipes.body.anny_source import AnnySource
+
+_PART_OF_JOINT = {
+    "head": Part.HEAD,
+    "neck": Part.NECK,
+    "shoulder": Part.ARM,
+    "elbow": Part.ARM,
+    "wrist": Part.HAND,
+    "hip": Part.THIGH,
+    "knee": Part.SHANK,
+    "ankle": Part.FOOT,
+}
+_MIRROR = np.array([-1, 1, 1])
+
+
+def build_anatomy(source: AnnySource, ansur: pd.DataFrame) -> Anatomy:
+    vertices = source.vertices()
+    joint_parts = np.array([_PART_OF_JOINT.get(name.rpartition("_")[2], Part.TRUNK) for name in JOINT_NAMES])
+    parts = (source.skin_weights @ (joint_parts[:, None] == np.array(Part))).argmax(axis=1).astype(np.int8)
+    joints = dict(zip(JOINT_NAMES, source.joints, strict=True))
+    on_skin = _skin_landmarks(vertices, parts, joints, source.features, ansur.mean(numeric_only=True))
+    inside = joints | {
+        "neck_low": joints["neck"],
+        # A tape around the neck slopes down towards the throat.
+        "neck_high": joints["neck"] + [0, 0.05, 0.02],
+    }
+    weights = [_regressor(vertices, place, 0.05, _near_joint(name, parts)) for name, place in inside.items()]
+    weights += [_regressor(vertices, place, 0.012, np.ones(len(parts), bool)) for place in on_skin.values()]
+    landmark_weights = np.array(weights, np.float32)
+    followed = np.abs(landmark_weights) @ source.skin_weights
+    followed[: len(JOINT_NAMES)] = np.eye(len(JOINT_NAMES))
+    skin = np.concatenate([source.skin_weights, followed])
+    skin_joints = np.argsort(-skin, axis=1)[:, :4]
+    skin_weights = np.take_along_axis(skin, skin_joints, axis=1)
+    skin_weights[skin_weights < 0.01] = 0
+    return Anatomy(
+        source.faces,
+        parts,
+        vertices[:, 0] < -1e-5,
+        (*inside, *on_skin),
+        landmark_weights,
+        skin_joints.astype(np.int32),
+        (skin_weights / skin_weights.sum(axis=1, keepdims=True)).astype(np.float32),
+    )
+
+
+def _skin_landmarks(
+    vertices: Floats, parts: Indices, joints: dict[str, Floats], features: dict[str, Floats], mean: pd.Series
+) -> dict[str, Floats]:
+    x, y, z = vertices.T
+    right = x < 1e-5
+    torso, foot = np.isin(parts, [Part.TRUNK, Part.THIGH]) & right, (parts == Part.FOOT) & right
+    head = parts == Part.HEAD
+
+    def extreme(among: Mask, score: Floats) -> Floats:
+        return vertices[among][score[among].argmax()]
+
+    def flank(level_m: float) -> Floats:
+        place = extreme(torso & (np.abs(y - level_m) < 0.015), -x)
+        return np.array([place[0], level_m, place[2]])
+
+    navel, chest = features["navel"], features["nipple"]
+    per_cm = (chest[1] - navel[1]) / (mean.chestheight_cm - mean.waistheightomphalion_cm)
+    shoulder = joints["right_shoulder"]
+    over_shoulder = np.hypot(x - shoulder[0] + 0.013, z - shoulder[2]) < 0.018
+    acromion = np.array([shoulder[0] - 0.013, y[over_shoulder & (y > shoulder[1])].mean(), shoulder[2]])
+    seat = torso & (np.abs(y - joints["right_hip"][1]) < 0.1)
+    return {
+        "crown": extreme(head, y),
+        "sole": (extreme(foot & (z < joints["right_ankle"][2]), -y)),
+        "crotch": extreme(torso & (x > -1e-4), -y),
+        "buttock": np.average(vertices[seat], axis=0, weights=np.exp(-z[seat] / 0.003)),
+        "navel": navel,
+        "chest": chest,
+        "iliac_crest": flank(navel[1] + per_cm * (mean.iliocristaleheight_cm - mean.waistheightomphalion_cm)),
+        "tenth_rib": flank(navel[1] + per_cm * (mean.tenthribheight_cm - mean.waistheightomphalion_cm)),
+        "right_acromion": acromion,
+        "left_acromion": acromion * _MIRROR,
+        "nose": features["nose"] * [0, 1, 1],
+        "right_eye": features["eye"],
+        "left_eye": features["eye"] * _MIRROR,
+        "right_ear": features["ear"],
+        "left_ear": features["ear"] * _MIRROR,
+        "heel": extreme(foot, -z),
+        "toe": extreme(foot, z),
+        "fingertip": extreme((parts == Part.HAND) & right, -y),
+    }
+
+
+def _near_joint(name: str, parts: Indices) -> Mask:
+    """A joint follows its own limb, never the flank or hand that happens to be close."""
+    if name.endswith(("elbow", "wrist")):
+        return np.isin(parts, [Part.ARM, Part.HAND])
+    return parts != Part.HAND
+
+
+def _regressor(vertices: Floats, place: Floats, reach_m: float, allowed: Mask) -> Floats:
+    """(vertices,) weights, local and summing to one, whose weighted mean is `place`."""
+    offsets = vertices - place
+    squared = (offsets**2).sum(axis=1)
+    nearness = np.exp(-(squared - squared[allowed].min()) / (2 * reach_m**2)) * allowed
+    nearness[nearness < 1e-3] = 0
+    design = np.column_stack([np.ones(len(vertices)), offsets / reach_m])
+    moments = design.T @ (nearness[:, None] * design) + np.diag([0, 1e-3, 1e-3, 1e-3])
+    return nearness * (design @ np.linalg.solve(moments, [1, 0, 0, 0]))
