@@ -1,0 +1,88 @@
+"""COCO-17 keypoints and the direction of view, from a silhouette alone, by a small network."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.special import softmax
+
+from bodyscan_gui.arrays import Floats, Mask
+from bodyscan_gui.resources import resource_path
+from bodyscan_gui.segmentation.outline import Outline
+from bodyscan_gui.views import KEYPOINT_NAMES, Keypoints, ViewKind
+
+INPUT_PX = (80, 112)
+"""Width and height."""
+DIRECTIONS = ("front", "back", "right", "left")
+MIRRORED_ORDER = np.array([0, *(index + (1 if index % 2 else -1) for index in range(1, len(KEYPOINT_NAMES)))])
+"""Swaps left and right. The network labels a view from behind as if it were from the front."""
+NETWORK_PATH = resource_path("models", "keypoints.onnx")
+
+_running = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    image: Floats
+    """1 on the person, 0 beside them and -1 beyond the frame."""
+    centre_px: Floats
+    size_px: Floats
+    """The network gives points as shares of this, from the centre."""
+
+    @classmethod
+    def around(cls, outline: Outline) -> "Crop":
+        left, top, width, height = outline.box
+        centre = np.array([left + (width - 1) / 2, top + (height - 1) / 2])
+        size = 1.08 * np.array([max(width, 0.5 * height), height])
+        fine = 4 * np.array(INPUT_PX)
+
+        def placed(points_px: Floats) -> np.ndarray:
+            return np.rint(((points_px - centre) / size + 0.5) * fine - 0.5).astype(np.int32)
+
+        image = np.zeros(fine[::-1], np.uint8)
+        corners = placed(np.array([[0, 0], outline.frame_px]) - 0.5)
+        cv2.rectangle(image, corners[0].tolist(), corners[1].tolist(), 100, cv2.FILLED)
+        cv2.fillPoly(image, [placed(contour) for contour in outline.contours], 200)
+        return cls(cv2.resize(image, INPUT_PX, interpolation=cv2.INTER_AREA) / np.float32(100) - 1, centre, size)
+
+
+def find_keypoints(mask: Mask, kind: ViewKind = ViewKind.FRONT) -> Keypoints:
+    """`kind` matters only to tell left from right, which a silhouette from behind does not."""
+    return keypoints_of(Outline.of(mask), kind)
+
+
+def keypoints_of(outline: Outline, kind: ViewKind) -> Keypoints:
+    crop = Crop.around(outline)
+    points, directions = _run(crop)
+    if kind is ViewKind.BACK:
+        points = points[MIRRORED_ORDER]
+    # The network gives the logarithm of a Laplace scale, as a share of the crop's height.
+    spread = np.sqrt(2) * np.exp(points[:, 2]) * crop.size_px[1]
+    return Keypoints(crop.centre_px + points[:, :2] * crop.size_px, spread, directions["right"] > directions["left"])
+
+
+def guess_view_kind(mask: Mask) -> dict[ViewKind, float]:
+    """Probabilities. Front and back differ little in outline, so trust only their sum."""
+    directions = _run(Crop.around(Outline.of(mask)))[1]
+    return {
+        ViewKind.FRONT: directions["front"],
+        ViewKind.BACK: directions["back"],
+        ViewKind.SIDE: directions["right"] + directions["left"],
+    }
+
+
+def _run(crop: Crop) -> tuple[Floats, dict[str, float]]:
+    with _running:
+        network = _network()
+        network.setInput(crop.image[None, None])
+        output = network.forward()[0].astype(float)
+    points, scores = np.split(output, [-len(DIRECTIONS)])
+    return points.reshape(-1, 3), dict(zip(DIRECTIONS, softmax(scores).tolist(), strict=True))
+
+
+@cache
+def _network() -> cv2.dnn.Net:
+    # From bytes, since OpenCV cannot open every path on Windows.
+    return cv2.dnn.readNetFromONNX(np.fromfile(NETWORK_PATH, np.uint8))

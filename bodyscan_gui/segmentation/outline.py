@@ -1,0 +1,65 @@
+"""The outline of the person in a mask, without stray blobs and pinholes."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from bodyscan_gui.arrays import Floats, Indices, Mask
+from bodyscan_gui.errors import InputError
+
+_LEAST_PIECE_SHARE = 0.12
+"""Of the largest piece: a belt may cut a mask in two, and both halves are the person."""
+_LEAST_HOLE_SHARE = 0.002
+"""Of the largest piece: the gap inside a bent arm is larger."""
+_LEAST_HEIGHT_PX = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    contours: tuple[Indices, ...]
+    """Each (points, 2): the person's outermost pixels, with the person on the left on screen."""
+    frame_px: tuple[int, int]
+    """Width and height."""
+    box: tuple[int, int, int, int]
+    """Left, top, width and height."""
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Outline":
+        contours, nesting = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+        if not contours:
+            raise InputError("The mask is empty: paint the patient, or take the photo again.")
+        areas = np.array([cv2.contourArea(contour) for contour in contours])
+        parents = nesting[0, :, 3]
+        pieces = (parents < 0) & (areas >= _LEAST_PIECE_SHARE * areas.max())
+        holes = (parents >= 0) & pieces[parents] & (areas >= _LEAST_HOLE_SHARE * areas.max())
+        kept = tuple(contours[index][:, 0] for index in np.flatnonzero(pieces | holes))
+        left, top, width, height = cv2.boundingRect(np.concatenate(kept))
+        if height < _LEAST_HEIGHT_PX or areas.max() < _LEAST_HEIGHT_PX:
+            raise InputError("The patient is too small in the mask to be measured: move closer.")
+        return cls(kept, (mask.shape[1], mask.shape[0]), (left, top, width, height))
+
+    def filled(self) -> Mask:
+        image = np.zeros(self.frame_px[::-1], np.uint8)
+        cv2.drawContours(image, self.contours, -1, 1, cv2.FILLED)
+        return image.view(np.bool_)
+
+    def samples(self, spacing_px: float) -> tuple[Floats, Floats]:
+        """Evenly spaced points on the true edge and their outward normals, except where the frame cuts the body."""
+        points, normals = np.concatenate([_resample(contour, spacing_px) for contour in self.contours], axis=1)
+        inside = ((points > 1) & (points < np.array(self.frame_px) - 2)).all(axis=1)
+        return points[inside], normals[inside]
+
+
+def _resample(contour: Indices, spacing_px: float) -> Floats:
+    smooth = gaussian_filter1d(contour.astype(float), max(1.0, spacing_px / 3), axis=0, mode="wrap")
+    path = smooth[:, 0] + 1j * smooth[:, 1]
+    steps = np.roll(path, -1) - path
+    travelled = np.concatenate([[0], np.cumsum(np.abs(steps))])
+    at = np.arange(0, travelled[-1], spacing_px)
+    normals = 1j * np.interp(at, travelled[:-1], steps + np.roll(steps, 1))
+    normals /= np.abs(normals) + 1e-12
+    # The edge lies about half a pixel beyond the centres of the outermost pixels.
+    points = np.interp(at, travelled, np.append(path, path[0])) + 0.45 * normals
+    return np.array([points, normals]).view(float).reshape(2, -1, 2)

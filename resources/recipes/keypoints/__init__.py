@@ -1,0 +1,1 @@
+"""Trains the keypoint network on silhouettes rendered from the body model."""
