@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from bodyscan_gui.arrays import Floats, Indices, Mask
+from bodyscan_gui.body.skeleton import HINGE_NAMES
+from bodyscan_gui.fitting.camera import LOG_FOCAL, LOG_SCALE, POSE
 from bodyscan_gui.views import Keypoints, View
 
 
@@ -23,11 +27,32 @@ class ViewFit:
     """(points,) the vertex of `Body.vertices_m` that answers for each point."""
     part: Indices
     """(points,) the `body.parts.Part` of that vertex."""
-    focal_px: float
-    distance_m: float
-    tilt_deg: float
-    """Positive when the camera looks down."""
-    roll_deg: float
+    parameters: Floats
+    """Pose and camera, laid out as `camera` describes."""
+    units_per_px: float
+    """Of the canvas that the parameters refer to."""
+
+    @property
+    def pose_deg(self) -> dict[str, float]:
+        return dict(zip(HINGE_NAMES, np.degrees(self.parameters[POSE]).tolist(), strict=True))
+
+    @property
+    def focal_px(self) -> float:
+        return float(np.exp(self.parameters[LOG_FOCAL]) / self.units_per_px)
+
+    @property
+    def distance_m(self) -> float:
+        """To the pelvis, along the camera's axis."""
+        return float(np.exp(self.parameters[LOG_FOCAL] - self.parameters[LOG_SCALE]))
+
+    @property
+    def tilt_deg(self) -> float:
+        """Positive when the camera looks down."""
+        return self.pose_deg["tilt"]
+
+    @property
+    def roll_deg(self) -> float:
+        return self.pose_deg["roll"]
 
 
 @dataclass(frozen=True, eq=False)

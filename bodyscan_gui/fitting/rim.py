@@ -1,0 +1,125 @@
+"""The outline of a projected mesh, found exactly and without drawing it.
+
+A *fold* is an edge between a face that looks at the camera and one that looks away. The folds form closed loops, and
+their winding number about a point counts the layers of skin that cover it.
+"""
+
+import numpy as np
+from numba import njit
+
+from bodyscan_gui.arrays import Floats, Indices, Mask
+
+_BANDS = 192
+_JUST_OUTSIDE = 2e-4
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def find_folds(projected: Floats, faces: Indices, edges: Indices) -> Indices:
+    """(folds, 2) vertex pairs, with the body on the left when y is up."""
+    facing = np.empty(len(faces), np.bool_)
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        ax, ay = projected[a, 0], projected[a, 1]
+        facing[face] = (projected[b, 0] - ax) * (projected[c, 1] - ay) > (projected[c, 0] - ax) * (projected[b, 1] - ay)
+    folds = np.empty((len(edges), 2), np.int32)
+    count = 0
+    for edge in range(len(edges)):
+        forward = facing[edges[edge, 2]]
+        if forward != facing[edges[edge, 3]]:
+            folds[count, 0] = edges[edge, 0 if forward else 1]
+            folds[count, 1] = edges[edge, 1 if forward else 0]
+            count += 1
+    return folds[:count]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def sample_rim(
+    projected: Floats, folds: Indices, spacing: float, half_width: float, half_height: float
+) -> tuple[Indices, Floats, Floats, Floats]:
+    """Points, at most `spacing` apart, on the folds that no other skin covers and that lie inside the frame.
+
+    Returns each one's vertex pair, its share of the way between them, (x, y, normal x, normal y), and the length of
+    outline that it stands for.
+    """
+    segments = np.empty((len(folds), 4), np.float32)
+    room = 0
+    for fold in range(len(folds)):
+        for column in range(4):
+            segments[fold, column] = projected[folds[fold, column // 2], column % 2]
+        room += (
+            int(np.hypot(segments[fold, 2] - segments[fold, 0], segments[fold, 3] - segments[fold, 1]) / spacing) + 2
+        )
+    starts, members = _sort_into_bands(segments, half_height)
+    pairs, shares = np.empty((room, 2), np.int32), np.empty(room, np.float32)
+    samples, lengths = np.empty((room, 4), np.float32), np.empty(room, np.float32)
+    count = 0
+    for fold in range(len(folds)):
+        x0, y0 = segments[fold, 0], segments[fold, 1]
+        dx, dy = segments[fold, 2] - x0, segments[fold, 3] - y0
+        length = np.sqrt(dx * dx + dy * dy)
+        if length < spacing / 10:
+            continue
+        pieces = int(length / spacing) + 1
+        for piece in range(pieces):
+            share = (piece + 0.5) / pieces
+            x, y, normal_x, normal_y = x0 + share * dx, y0 + share * dy, dy / length, -dx / length
+            if abs(x) > half_width or abs(y) > half_height:
+                continue
+            probe_x, probe_y = x + _JUST_OUTSIDE * normal_x, y + _JUST_OUTSIDE * normal_y
+            band = _band(probe_y, half_height)
+            winding = 0
+            for member in range(starts[band], starts[band + 1]):
+                other = members[member]
+                ax, ay, bx, by = segments[other, 0], segments[other, 1], segments[other, 2], segments[other, 3]
+                if (ay > probe_y) != (by > probe_y) and ax + (probe_y - ay) / (by - ay) * (bx - ax) > probe_x:
+                    winding += 1 if by > ay else -1
+            if winding == 0:
+                pairs[count, 0], pairs[count, 1] = folds[fold, 0], folds[fold, 1]
+                samples[count, 0], samples[count, 1], samples[count, 2], samples[count, 3] = x, y, normal_x, normal_y
+                shares[count], lengths[count] = share, length / pieces
+                count += 1
+    return pairs[:count], shares[:count], samples[:count], lengths[:count]
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _band(y: float, half_height: float) -> int:
+    return min(_BANDS - 1, max(0, int((y / half_height + 1) * (_BANDS / 2))))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _sort_into_bands(segments: Floats, half_height: float) -> tuple[Indices, Indices]:
+    """The segments that reach into each level band, as `members[starts[band]:starts[band + 1]]`."""
+    reach = np.empty((len(segments), 2), np.int32)
+    ends = np.zeros(_BANDS + 1, np.int32)
+    for index in range(len(segments)):
+        a, b = _band(segments[index, 1], half_height), _band(segments[index, 3], half_height)
+        reach[index, 0], reach[index, 1] = min(a, b), max(a, b) + 1
+        for band in range(reach[index, 0], reach[index, 1]):
+            ends[band] += 1
+    for band in range(_BANDS):
+        ends[band + 1] += ends[band]
+    members = np.empty(ends[-1], np.int32)
+    for index in range(len(segments)):
+        for band in range(reach[index, 0], reach[index, 1]):
+            ends[band] -= 1
+            members[ends[band]] = index
+    return ends, members
+
+
+@njit(cache=True, nogil=True)
+def fill(points_px: Floats, folds: Indices, width: int, height: int) -> Mask:
+    """The pixels whose centres the mesh covers."""
+    steps = np.zeros((height, width + 1), np.int8)
+    for fold in range(len(folds)):
+        a, b = folds[fold, 0], folds[fold, 1]
+        ax, ay, bx, by = points_px[a, 0], points_px[a, 1], points_px[b, 0], points_px[b, 1]
+        for y in range(max(0, int(np.ceil(min(ay, by)))), min(height, int(np.ceil(max(ay, by))))):
+            x = int(np.ceil(ax + (y - ay) / (by - ay) * (bx - ax)))
+            steps[y, min(width, max(0, x))] += 1 if by > ay else -1
+    covered = np.empty((height, width), np.bool_)
+    for y in range(height):
+        winding = 0
+        for x in range(width):
+            winding += steps[y, x]
+            covered[y, x] = winding != 0
+    return covered

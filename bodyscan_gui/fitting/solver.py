@@ -1,0 +1,130 @@
+"""Levenberg-Marquardt, from keypoints through coarse outlines to fine ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.model import BodyModel
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.fitting.camera import LOG_FOCAL, LOG_SCALE, SHIFT_X
+from bodyscan_gui.fitting.fit import Fit, ViewFit
+from bodyscan_gui.fitting.matching import nearest
+from bodyscan_gui.fitting.objective import Objective, Projection, Quadratic
+from bodyscan_gui.fitting.rim import fill
+from bodyscan_gui.fitting.settings import DEFAULT_SETTINGS, Settings, Stage
+from bodyscan_gui.fitting.target import Target
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.progress import Progress, silent
+
+_FROZEN = 1e4
+_VIEW_STEP_COST = np.r_[np.full(SHIFT_X, 0.15), 0.1, 0.1, 0.1, 0.2, 0.002] ** -2
+"""Damping by what counts as a large step in each of a view's parameters."""
+_LEAST_DAMPING = 0.05
+_MATCHING_NOISE = 1.002
+"""Matches are made afresh at each step, which alone moves the energy this much."""
+
+
+def fit_body(
+    model: BodyModel,
+    patient: Patient,
+    targets: Sequence[Target],
+    *,
+    start: Fit | None = None,
+    settings: Settings = DEFAULT_SETTINGS,
+    progress: Progress = silent,
+) -> Fit:
+    """`start` is a fit of the same pictures with nearly the same masks."""
+    objective = Objective(model, patient, targets, settings)
+    unknowns, quadratic, energies = solve(objective, start, progress)
+    points = model.points(unknowns[objective.shape])
+    views = tuple(
+        _view_fit(model, points, target, unknowns[view], settings)
+        for target, view in zip(targets, objective.views, strict=True)
+    )
+    return Fit(unknowns[objective.shape], shape_covariance(objective, quadratic), views, tuple(energies))
+
+
+def solve(
+    objective: Objective, start: Fit | None, progress: Progress
+) -> tuple[Floats, Quadratic, list[dict[str, float]]]:
+    settings = objective.settings
+    plan: list[Stage | None] = [None, *settings.stages]
+    unknowns = objective.prior_mean
+    if start is not None:
+        plan = plan[-1:]
+        carried = zip(start.views, objective.targets, strict=True)
+        unknowns = np.concatenate([start.shape, *(_on_new_canvas(view, target) for view, target in carried)])
+    energies: list[dict[str, float]] = []
+    for done, stage in enumerate(plan):
+        step_cost = np.r_[np.ones(objective.shape.stop), np.tile(_VIEW_STEP_COST, len(objective.views))]
+        restraint = np.zeros_like(step_cost)
+        restraint[objective.shape] = stage.shape_damping if stage else _FROZEN
+        steps = stage.steps if stage else settings.keypoint_steps
+        damping = _LEAST_DAMPING
+        quadratic = objective.linearise(unknowns, stage)
+        for count in range(steps):
+            progress((done + count / steps) / len(plan), "Fitting the body")
+            if stage is not None:
+                energies.append(quadratic.terms)
+            step = _bounded_step(objective, unknowns, quadratic, damping * step_cost + restraint)
+            if count == steps - 1 or -step @ (2 * quadratic.gradient + quadratic.hessian @ step) < settings.settled:
+                unknowns = unknowns + step
+                break
+            trial = objective.linearise(unknowns + step, stage)
+            if trial.energy < quadratic.energy * _MATCHING_NOISE:
+                unknowns, quadratic, damping = unknowns + step, trial, max(_LEAST_DAMPING, damping / 4)
+            else:
+                damping = 8 * damping + 2
+    return unknowns, quadratic, energies
+
+
+def shape_covariance(objective: Objective, quadratic: Quadratic) -> Floats:
+    """The shape's block of the inverse Hessian, which leaves poses and cameras unknown."""
+    columns = np.eye(len(quadratic.hessian), objective.shape.stop)
+    return cho_solve(cho_factor(quadratic.hessian, check_finite=False), columns, check_finite=False)[objective.shape]
+
+
+def _bounded_step(objective: Objective, unknowns: Floats, quadratic: Quadratic, damping: Floats) -> Floats:
+    """A joint that presses against its limit is held there, so that the others make up for it."""
+    pressing = np.where(quadratic.gradient > 0, unknowns <= objective.lower + 1e-9, unknowns >= objective.upper - 1e-9)
+    system = quadratic.hessian + np.diag(damping + 1e9 * pressing)
+    step = -cho_solve(cho_factor(system, overwrite_a=True, check_finite=False), quadratic.gradient, check_finite=False)
+    return np.clip(unknowns + step, objective.lower, objective.upper) - unknowns
+
+
+def _on_new_canvas(view: ViewFit, target: Target) -> Floats:
+    zoom = target.canvas.units_per_px / view.units_per_px
+    parameters = view.parameters.copy()
+    parameters[SHIFT_X:LOG_SCALE] *= zoom
+    parameters[[LOG_SCALE, LOG_FOCAL]] += np.log(zoom)
+    return parameters
+
+
+def _view_fit(model: BodyModel, points: Floats, target: Target, view: Floats, settings: Settings) -> ViewFit:
+    canvas, spacing_m = target.canvas, settings.stages[-1].spacing_m
+    seen = Projection.of(model, points, view)
+    folds = seen.folds(model)
+    silhouette = fill(canvas.to_px(seen.places), folds, *canvas.frame_px)
+    mask = target.view.mask
+    pairs, _, rim, _ = seen.rim(folds, target, spacing_m)
+    if len(rim) == 0:
+        raise InputError(f"No body fits the {target.view.kind} mask: it must show one standing person.")
+    outline = target.samples(spacing_m)
+    match = nearest(outline, rim, settings.normal_worth_m)
+    offsets = outline[:, :2] - rim[match, :2]
+    across = (offsets * outline[:, 2:]).sum(axis=1)
+    gaps = np.copysign(np.maximum(np.abs(across), np.linalg.norm(offsets, axis=1) - spacing_m), across)
+    return ViewFit(
+        view=target.view,
+        keypoints=target.keypoints,
+        silhouette=silhouette,
+        iou=np.count_nonzero(silhouette & mask) / np.count_nonzero(silhouette | mask),
+        contour_px=canvas.to_px(outline[:, :2]),
+        gap_mm=1000 * gaps / np.exp(view[LOG_SCALE]),
+        nearest_vertex=pairs[match, 0],
+        part=model.parts[pairs[match, 0]],
+        parameters=view,
+        units_per_px=canvas.units_per_px,
+    )

@@ -1,0 +1,102 @@
+"""How people stand for these pictures, and how cameras are held: the prior on every view's parameters."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.prior import Gaussian
+from bodyscan_gui.body.skeleton import HINGE_NAMES, pose_from_degrees
+from bodyscan_gui.fitting.camera import TURN
+from bodyscan_gui.fitting.settings import Settings
+from bodyscan_gui.fitting.target import Target
+from bodyscan_gui.views import ViewKind
+
+
+class Spread(NamedTuple):
+    """Standard deviations in degrees."""
+
+    habit: float
+    """The same in all views of a visit."""
+    shot: float
+    """New in each view."""
+    lopsided: float = 0.0
+    """New for each limb in each view."""
+
+
+SPREADS = {
+    "roll": Spread(1, 2.5),
+    "tilt": Spread(12, 3),
+    "turn": Spread(0, 5),
+    "waist_bend": Spread(4, 1),
+    "waist_lean": Spread(0, 2),
+    "thorax_bend": Spread(4, 1),
+    "thorax_lean": Spread(0, 2),
+    "thorax_twist": Spread(0, 3),
+    "neck_bend": Spread(8, 4),
+    "neck_lean": Spread(0, 4),
+    "head_nod": Spread(8, 5),
+    "head_turn": Spread(0, 10),
+    "shrug": Spread(3, 3, 2),
+    "shoulder_back": Spread(5, 3, 2),
+    "arm_forward": Spread(6, 6, 4),
+    "arm_out": Spread(6, 20, 6),
+    "arm_twist": Spread(10, 20, 8),
+    "elbow_bend": Spread(7, 12, 5),
+    "hand_twist": Spread(20, 25, 12),
+    "hand_out": Spread(8, 12, 8),
+    "hand_forward": Spread(6, 6, 6),
+    "leg_forward": Spread(4, 1, 1.5),
+    "leg_out": Spread(4, 2, 2),
+    "leg_twist": Spread(7, 3, 3),
+    "knee_bend": Spread(4, 1, 1.5),
+    "knee_out": Spread(2.5, 0.3, 0.8),
+    "toes_down": Spread(6, 2, 2),
+    "foot_out": Spread(6, 4, 4),
+}
+_FACING = pose_from_degrees(elbow_bend=10, leg_out=3, leg_twist=4, foot_out=3)
+_SIDEWAYS = _FACING + pose_from_degrees(arm_out=-13, shrug=-2)
+_FLAT_FOOT_SD = np.radians(2.5)
+
+
+def stance_prior(targets: Sequence[Target], settings: Settings) -> Gaussian:
+    """Over the views' parameters, one view after another."""
+    count, hinges = len(targets), len(HINGE_NAMES)
+    means, cameras = [], []
+    for target in targets:
+        pose = (_SIDEWAYS if target.view.kind is ViewKind.SIDE else _FACING).copy()
+        pose[TURN] = target.turn_rad
+        known = target.view.focal_px
+        focal = (known or settings.focal_share * max(target.canvas.frame_px)) * target.canvas.units_per_px
+        means += [*pose, *target.centre, 0, np.log(focal), 0]
+        focal_sd = settings.known_focal_log_sd if known else settings.focal_tie_log_sd
+        cameras.append(np.diag(np.square([1, 1, 1, focal_sd, settings.edge_sd_m])))
+    camera_covariance = block_diag(*cameras)
+    lens = [None if target.view.focal_px else sorted(target.canvas.frame_px) for target in targets]
+    camera_covariance[3::5, 3::5] += settings.focal_log_sd**2 * np.array(
+        [[a is not None and a == b for a in lens] for b in lens]
+    )
+    precision = block_diag(_pose_precision(count), np.linalg.inv(camera_covariance))
+    poses_first = np.split(np.arange(len(precision)), [count * hinges])
+    order = np.hstack([block.reshape(count, -1) for block in poses_first]).ravel()
+    return Gaussian(np.array(means), precision[np.ix_(order, order)])
+
+
+@cache
+def _pose_precision(view_count: int) -> Floats:
+    kinds = np.array([name.removeprefix("left_").removeprefix("right_") for name in HINGE_NAMES])
+    habit, shot, lopsided = np.radians([SPREADS[kind] for kind in kinds]).T ** 2
+    alike = kinds[:, None] == kinds
+    each_view, all_views = np.eye(view_count), np.ones((view_count, view_count))
+    covariance = np.kron(all_views, alike * habit) + np.kron(each_view, alike * shot + np.diag(lopsided))
+    # The soles stay flat on the floor.
+    pitch = np.sign(
+        [
+            pose_from_degrees(**{f"{side}_toes_down": 1, f"{side}_knee_bend": 1, f"{side}_leg_forward": -1})
+            for side in ("left", "right")
+        ]
+    )
+    return np.linalg.inv(covariance) + np.kron(each_view, pitch.T @ pitch) / _FLAT_FOOT_SD**2

@@ -1,0 +1,60 @@
+"""One view, made ready for the solver."""
+
+import numpy as np
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.fitting.camera import Canvas
+from bodyscan_gui.segmentation.keypoints import keypoints_of
+from bodyscan_gui.segmentation.outline import Outline
+from bodyscan_gui.views import KEYPOINT_NAMES, Keypoints, View, ViewKind
+
+_EAR_TO_ANKLE_SHARE = 0.88
+"""Of stature, in ANSUR II."""
+_SMALL_MOVE_M = 0.04
+_SMALL_EDIT_SHARE = 0.04
+
+
+class Target:
+    def __init__(self, view: View, height_cm: float) -> None:
+        self.view = view
+        try:
+            self.outline = Outline.of(view.mask)
+        except InputError as error:
+            raise InputError(str(error).replace("mask", f"{view.kind} mask", 1)) from None
+        self.keypoints = view.keypoints or keypoints_of(self.outline, view.kind)
+        # Keypoints know the body's size even where the frame cuts it.
+        body_px = np.linalg.norm(self._between("ear") - self._between("ankle")) / _EAR_TO_ANKLE_SHARE
+        self.canvas = Canvas(self.outline.frame_px, height_cm / 100 / max(float(body_px), self.outline.box[3] / 2))
+        self.centre = self.canvas.from_px(self._between("hip"))
+        self.keypoint_places = self.canvas.from_px(self.keypoints.points_px)
+        self.keypoint_spreads = self.keypoints.spread_px * self.canvas.units_per_px
+        self._samples: dict[float, Floats] = {}
+
+    @property
+    def turn_rad(self) -> float:
+        if self.view.kind is ViewKind.SIDE:
+            return np.pi / 2 if self.keypoints.faces_right else -np.pi / 2
+        return np.pi if self.view.kind is ViewKind.BACK else 0.0
+
+    def samples(self, spacing_m: float) -> Floats:
+        """(points, 4): place and outward normal on the canvas."""
+        if spacing_m not in self._samples:
+            points_px, normals = self.outline.samples(spacing_m / self.canvas.units_per_px)
+            if len(points_px) < 10:
+                raise InputError(f"The {self.view.kind} mask fills the frame: it must show the patient alone.")
+            self._samples[spacing_m] = np.hstack([self.canvas.from_px(points_px), normals * [1, -1]], dtype=np.float32)
+        return self._samples[spacing_m]
+
+    def resembles(self, view: View, keypoints: Keypoints) -> bool:
+        """Whether this is `view` after a small edit."""
+        if (view.kind, view.mask.shape, view.focal_px) != (self.view.kind, self.view.mask.shape, self.view.focal_px):
+            return False
+        if view.kind is ViewKind.SIDE and keypoints.faces_right != self.keypoints.faces_right:
+            return False
+        moved_m = np.abs(keypoints.points_px - self.keypoints.points_px).max() * self.canvas.units_per_px
+        changed = np.count_nonzero(view.mask != self.view.mask) / np.count_nonzero(view.mask)
+        return moved_m < _SMALL_MOVE_M and changed < _SMALL_EDIT_SHARE
+
+    def _between(self, pair: str) -> Floats:
+        return self.keypoints.points_px[[KEYPOINT_NAMES.index(f"{side}_{pair}") for side in ("left", "right")]].mean(0)
