@@ -21,6 +21,8 @@ class Result:
     """None when failed, and for a tape-only visit."""
     fit: Fit | None = None
     """None for a tape-only visit, and when a failure came before the fit."""
+    outline_fit: Fit | None = None
+    """The fit that never saw the typed weight, from which `bmi_from_shape` comes."""
     calibration_name: str = ""
 
     @property

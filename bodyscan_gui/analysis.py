@@ -1,0 +1,112 @@
+"""The one pipeline from checked input to a result. The window, the command line and batches all call it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bodyscan_gui.blas import one_blas_thread
+from bodyscan_gui.body.model import load_body_model, model_version
+from bodyscan_gui.calibration import Calibration
+from bodyscan_gui.composition.estimate import estimate_composition
+from bodyscan_gui.demo import demo_visit
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.fitting.solver import fit_body
+from bodyscan_gui.fitting.target import Target
+from bodyscan_gui.fitting.uncertainty import exact, honest_covariance, measures_of
+from bodyscan_gui.messages import Message, Status, worst_status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.quality.gate import check_fit, check_views
+from bodyscan_gui.quality.typed import check_typed
+from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES
+from bodyscan_gui.results import Result
+from bodyscan_gui.tape_visit import tape_only_result
+from bodyscan_gui.views import View
+
+MOST_VIEWS = 12
+
+
+def analyze(
+    patient: Patient,
+    views: Sequence[View],
+    *,
+    calibration: Calibration | None = None,
+    weight_check: bool = True,
+    previous: Result | None = None,
+    progress: Progress = silent,
+) -> Result:
+    """Fit one body to all `views`, measure it and estimate its composition. Without views, use the typed tape.
+
+    `previous` is a result for the same pictures before a mask was edited, from which the fit starts.
+    Input that gives no trustworthy body gives a `failed` result, not an exception.
+    """
+    with one_blas_thread():
+        if not views:
+            return tape_only_result(patient)
+        try:
+            result = _from_views(patient, views, weight_check, previous, progress)
+        except InputError as error:
+            return Result(patient, model_version(), (Message(Status.FAILED, "unusable_mask", str(error)),))
+        return calibration.apply(result) if calibration else result
+
+
+def warm_up() -> None:
+    """Load the models and compile the kernels, so that the first patient does not wait for them."""
+    analyze(*demo_visit())
+
+
+def _from_views(
+    patient: Patient, views: Sequence[View], weight_check: bool, previous: Result | None, progress: Progress
+) -> Result:
+    if len(views) > MOST_VIEWS:
+        raise InputError(f"One visit takes at most {MOST_VIEWS} pictures, not {len(views)}.")
+    model = load_body_model(patient.sex)
+    targets = [Target(view, patient.height_cm) for view in views]
+    views = [replace(target.view, keypoints=target.keypoints) for target in targets]
+    messages = [*(message for view in views for message in view.messages), *check_views(patient, views)]
+    if worst_status(messages) is Status.FAILED:
+        return Result(patient, model_version(), tuple(messages))
+
+    earlier = previous if previous and _continues(previous, patient, targets) else Result(patient, model_version())
+    fit = fit_body(model, patient, targets, start=earlier.fit, progress=part_of(progress, 0, 0.5))
+    messages += check_fit(patient, fit)
+    if worst_status(messages) is Status.FAILED:
+        return Result(patient, model_version(), tuple(messages), fit=fit)
+
+    names = (*model.measurer.names, "weight_kg")
+    measures = measures_of(model, fit.shape, honest_covariance(fit), names).given_tape(patient.tape_cm)
+    values = {name: measures.estimate(name) for name in model.measurer.names}
+    values["waist_hip_ratio"] = measures.ratio("waist_who_cm", "hip_cm")
+    values["waist_height_ratio"] = measures.ratio("waist_who_cm", "stature_cm")
+
+    outline_fit = None
+    if weight_check or patient.weight_kg is None:
+        unweighed = replace(patient, weight_kg=None, tape_cm={})
+        later = part_of(progress, 0.5, 1)
+        outline_fit = (
+            fit
+            if unweighed == patient
+            else fit_body(model, unweighed, targets, start=earlier.outline_fit, progress=later)
+        )
+        weight = measures_of(model, outline_fit.shape, honest_covariance(outline_fit), ["weight_kg"])
+        values["bmi_from_shape"] = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
+    messages += check_typed(patient, values)
+
+    weight_kg = measures.estimate("weight_kg") if patient.weight_kg is None else exact(patient.weight_kg)
+    if patient.bmi is not None:
+        values["bmi"] = exact(patient.bmi)
+    tape = measures.subset(TAPE_NAMES)
+    composition, notes = estimate_composition(patient, weight_kg, tape.names, tape.means, tape.covariance)
+    values |= composition
+    in_order = {name: values[name] for name in QUANTITIES if name in values}
+    body = model.body(fit.shape)
+    return Result(patient, model_version(), (*messages, *notes), in_order, body, fit, outline_fit)
+
+
+def _continues(previous: Result, patient: Patient, targets: Sequence[Target]) -> bool:
+    """Whether the masks have changed so little that the earlier fit is a safe start."""
+    if previous.fit is None or previous.status is Status.FAILED or len(previous.fit.views) != len(targets):
+        return False
+    return previous.patient == patient and all(
+        target.resembles(before.view, before.keypoints)
+        for before, target in zip(previous.fit.views, targets, strict=True)
+    )

@@ -1,0 +1,129 @@
+"""A learned calibration: applying it, saving it and loading it."""
+
+import os
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.model import model_version
+from bodyscan_gui.calibration.regression import Features
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import Sex
+from bodyscan_gui.quantities import QUANTITIES, Estimate, Group
+from bodyscan_gui.results import Result
+
+FORMAT_VERSION = 1
+MEASURE_NAMES = tuple(
+    name for name, each in QUANTITIES.items() if each.group in (Group.GIRTH, Group.LENGTH, Group.SIZE)
+)
+"""The built-in measures that a calibration reads, and may correct."""
+WIDTH_NAME = "waist_who_cm"
+"""The width of this measure's interval, over its value, stands for the quality of a whole fit."""
+_RATIOS = {"waist_hip_ratio": ("waist_who_cm", "hip_cm"), "waist_height_ratio": ("waist_who_cm", "stature_cm")}
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """For one sex. A built-in measure's column gives what to add to it; any other gives the measure itself."""
+
+    names: tuple[str, ...]
+    features: Features
+    weights: Floats
+    """(1 + features, names)"""
+    half_widths: Floats
+    """(names,) of the 90 % interval, for a fit whose width is one."""
+    mean_errors: Floats
+    people: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    corrections: Mapping[Sex, Correction]
+    name: str = "calibration"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for each in self.corrections.values() for name in each.names))
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each measure's mean absolute error on people left out, in the measure's own unit."""
+        rows = [
+            (name, str(sex), int(people), error)
+            for sex, each in self.corrections.items()
+            for name, people, error in zip(each.names, each.people, each.mean_errors, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["measure", "sex", "people", "mean_error"])
+
+    def apply(self, result: Result) -> Result:
+        """Change the measures that are reported. Composition has already been estimated, and stays as it is."""
+        if result.fit is None or not result.values:
+            return result
+        correction = self.corrections.get(result.patient.sex)
+        if correction is None:
+            text = f"The calibration had too few {result.patient.sex} patients, so these measures are uncalibrated."
+            return replace(result, messages=(*result.messages, Message(Status.OK, "uncalibrated", text)))
+        values = dict(result.values)
+        inputs = np.concatenate([[values[name].value for name in MEASURE_NAMES], result.fit.shape])
+        learned = correction.weights[0] + correction.features(inputs[None])[0] @ correction.weights[1:]
+        gauge = values[WIDTH_NAME]
+        halves = correction.half_widths * (gauge.high - gauge.low) / gauge.value
+        for name, amount, half in zip(correction.names, learned.tolist(), halves.tolist(), strict=True):
+            # What staff typed already follows the site's protocol.
+            if name not in result.patient.tape_cm:
+                value = amount + (values[name].value if name in MEASURE_NAMES else 0)
+                values[name] = Estimate(value, value - half, value + half)
+        for name, (over, under) in _RATIOS.items():
+            shift = values[over].value / values[under].value - values[name].value
+            values[name] = Estimate(values[name].value + shift, values[name].low + shift, values[name].high + shift)
+        return replace(result, values=values, calibration_name=self.name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        arrays = {
+            f"{sex}.{field}": value
+            for sex, each in self.corrections.items()
+            for field, value in (vars(each) | vars(each.features)).items()
+            if field != "features"
+        }
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(file, format_version=FORMAT_VERSION, model_version=model_version(), **arrays)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Calibration":
+        file = Path(path)
+        try:
+            with np.load(file) as archive:
+                stored = dict(archive)
+            newer, made_for = int(stored["format_version"]) > FORMAT_VERSION, str(stored["model_version"])
+            corrections = {sex: _correction(stored, sex) for sex in Sex if not newer and f"{sex}.names" in stored}
+        except OSError as error:
+            raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{file} is not a BodyScan calibration.") from error
+        if newer:
+            raise InputError(f"{file} was made by a newer BodyScan: update this one.")
+        require_this_model(made_for, f"{file} was")
+        return cls(corrections, file.stem)
+
+
+def require_this_model(version: str, subject: str) -> None:
+    if version != model_version():
+        raise InputError(
+            f"{subject} made with body model {version}, and this is {model_version()}: run batch and calibrate again."
+        )
+
+
+def _correction(stored: Mapping[str, np.ndarray], sex: Sex) -> Correction:
+    def own(*fields: str) -> list[np.ndarray]:
+        return [stored[f"{sex}.{field}"] for field in fields]
+
+    features = Features(*own("centre", "scale", "frequencies"))
+    names = tuple(stored[f"{sex}.names"].tolist())
+    return Correction(names, features, *own("weights", "half_widths", "mean_errors", "people"))
