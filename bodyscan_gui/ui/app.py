@@ -1,0 +1,53 @@
+"""Starting the workstation."""
+
+import logging
+import sys
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from bodyscan_gui.ui.look.theme import apply_theme, install_style
+from bodyscan_gui.ui.main_window import MainWindow
+from bodyscan_gui.ui.state.faults import LOG, explain
+from bodyscan_gui.ui.state.workstation import Workstation
+
+# How long the window waits each time that a worker holds the interpreter. Python's own 5 ms adds up to a stutter.
+_SWITCH_INTERVAL_S = 0.0005
+
+
+def open_window(app: QApplication, settings_folder: Path) -> MainWindow:
+    work = Workstation(settings_folder)
+
+    def dress(setting: str = "appearance") -> None:
+        if setting == "appearance":
+            apply_theme(app, work.settings.appearance)
+
+    install_style(app)
+    dress()
+    work.settings.changed.connect(dress)
+    app.styleHints().colorSchemeChanged.connect(work.settings.follow_system)
+    window = MainWindow(work)
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    window.show()
+    return window
+
+
+def run(demo: bool = False) -> int:
+    """Open the window, with the synthetic demo patient if asked, and return the exit status once it is closed."""
+    app = QApplication(["BodyScan"])
+    _log_to(platformdirs.user_log_path("BodyScan", appauthor=False, ensure_exists=True) / "workstation.log")
+    window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False))
+    sys.excepthook = lambda kind, error, trace: window.work.warned.emit(explain(error))
+    if demo:
+        window.work.load_demo()
+    QTimer.singleShot(100, window.work.warm_up)
+    return app.exec()
+
+
+def _log_to(path: Path) -> None:
+    handler = RotatingFileHandler(path, maxBytes=1 << 20, backupCount=1, encoding="utf-8", delay=True)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    LOG.addHandler(handler)

@@ -1,0 +1,1 @@
+"""Step 2: checking and mending the outlines."""

@@ -1,0 +1,218 @@
+"""The Correct pane: tools on the left, the canvas, and the fit's answer on the right."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QActionGroup, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QFrame, QSlider, QStackedWidget, QTabBar, QWidget
+
+from bodyscan_gui.segmentation import editing
+from bodyscan_gui.ui.correct_pane.attention import GAP_MM, places_to_check
+from bodyscan_gui.ui.correct_pane.canvas import MaskCanvas
+from bodyscan_gui.ui.correct_pane.figures import LiveFigures
+from bodyscan_gui.ui.correct_pane.tools import BrushTool, KeypointTool, PolygonTool, SelectTool
+from bodyscan_gui.ui.look.colours import ATTENTION, BODY, MASK
+from bodyscan_gui.ui.shortcuts import add_command
+from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.legend import legend
+from bodyscan_gui.ui.widgets.notices import MessageList, Notice, Placeholder
+from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, row, rule, side_card, tool_button
+from bodyscan_gui.ui.widgets.segments import Segments
+from bodyscan_gui.ui.widgets.shot_picture import around
+
+_BRUSH_RADII_PX = (2, 3, 4, 6, 8, 12, 16, 22, 30, 42, 60, 84)
+
+
+class CorrectPane(QStackedWidget):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work = work
+        self._shots: list[Shot] = []
+        self._next_place = 0
+        self.canvas = MaskCanvas()
+        self._tools = {
+            "select": SelectTool(self.canvas, work),
+            "brush": BrushTool(self.canvas, work),
+            "eraser": BrushTool(self.canvas, work, adds=False),
+            "snap": BrushTool(self.canvas, work, snaps=True),
+            "polygon": PolygonTool(self.canvas, work),
+            "keypoints": KeypointTool(self.canvas, work),
+        }
+        self._editor = QWidget()
+        self._placeholder = Placeholder("brush")
+        self._make_controls()
+        self._actions = self._make_actions()
+        self._editor.setLayout(row(self._tool_rail(), self._stage(), self._side_panel(), gap=12))
+        self.addWidget(self._placeholder)
+        self.addWidget(self._editor)
+
+        work.visit.shots_changed.connect(self._list_shots)
+        for signal in (work.visit.shot_edited, work.visit.hiding_changed, work.fitting.changed, work.settings.changed):
+            signal.connect(self._refresh)
+        self._actions["brush"].trigger()
+        self._list_shots()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_shot()
+        self.canvas.setFocus()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.canvas.abandon()
+        self.show_face.setChecked(False)
+
+    def _make_controls(self) -> None:
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.currentChanged.connect(self._show_shot)
+        self.figures, self._messages, self._waiting = LiveFigures(), MessageList(), Notice()
+        self._hint, self._agreement = label("", "muted"), label("", "muted", wrap=True)
+        self._hint.setMinimumWidth(1)
+        self.check_button = button("", self._visit_next_place, "magnify-plus-outline")
+        self._size = configured(
+            QSlider(Qt.Orientation.Horizontal), maximum=len(_BRUSH_RADII_PX) - 1, accessibleName="Brush size"
+        )
+        self._size.setValue(_BRUSH_RADII_PX.index(16))
+        self._size.setPageStep(1)
+        self._opacity = configured(QSlider(Qt.Orientation.Horizontal), minimum=10, maximum=90, accessibleName="Opacity")
+        self._opacity.setValue(self._work.settings.mask_opacity_pct)
+        self._style = Segments({False: "Overlay", True: "Outline"}, False)
+        self._show_body, self.show_face = QCheckBox("Show the fitted body"), QCheckBox("Show the face")
+        self._show_body.setChecked(True)
+        for signal in (self._size.valueChanged, self._style.chosen, self._show_body.toggled, self.show_face.toggled):
+            signal.connect(self._refresh)
+        self._opacity.valueChanged.connect(partial(setattr, self._work.settings, "mask_opacity_pct"))
+
+    def _make_actions(self) -> dict[str, QAction]:
+        visit, masking = self._work.visit, self._work.masking
+        on_shot = {
+            "fill_holes": lambda shot: masking.apply(shot, editing.fill_holes),
+            "keep_largest": lambda shot: masking.apply(shot, editing.keep_largest),
+            "reset": visit.reset,
+            "undo": visit.undo,
+            "redo": visit.redo,
+        }
+        plain: dict[str, Callable[[], object]] = {
+            "swap": lambda: self._actions["brush" if self._actions["eraser"].isChecked() else "eraser"].trigger(),
+            "smaller": lambda: self._size.setValue(self._size.value() - 1),
+            "larger": lambda: self._size.setValue(self._size.value() + 1),
+            "outline": lambda: self._style.choose(not self._style.value),
+            "show_face": self.show_face.toggle,
+            "next_doubt": self._visit_next_place,
+            "whole_photo": lambda: self.canvas.frame(self.canvas.photo_rect),
+            "next_photo": partial(self._turn, 1),
+            "previous_photo": partial(self._turn, -1),
+            **{name: partial(self._on_shot, change) for name, change in on_shot.items()},
+        }
+        actions = {name: add_command(self._editor, name, run) for name, run in plain.items()}
+        actions["hide_mask"] = add_command(self._editor, "hide_mask", self._refresh, checkable=True)
+        group = QActionGroup(self)
+        for name in self._tools:
+            actions[name] = group.addAction(add_command(self._editor, name, partial(self._use, name), checkable=True))
+        return actions
+
+    def _tool_rail(self) -> QFrame:
+        tools = [tool_button(self._actions[name], 24) for name in self._tools]
+        whole_mask = [tool_button(self._actions[name], 24) for name in ("fill_holes", "keep_largest", "reset")]
+        return frame(column(*tools, 4, rule(), 4, *whole_mask, None, gap=4, margin=6), "card")
+
+    def _stage(self) -> QFrame:
+        buttons = [tool_button(self._actions[name], 20) for name in ("undo", "redo", "hide_mask", "whole_photo")]
+        top = row(6, self.tabs, None, *buttons, 6, gap=2, margin=2)
+        return frame(column(top, self.canvas, row(4, self._hint, margin=8), gap=0), "card")
+
+    def _side_panel(self) -> QFrame:
+        return side_card(
+            column(
+                self.figures,
+                self._waiting,
+                self._messages,
+                rule(),
+                legend({"Mask": MASK, "Fitted body": BODY, "Check": ATTENTION}),
+                self._agreement,
+                self.check_button,
+                None,
+                rule(),
+                row(label("Brush size"), 4, self._size),
+                self._style,
+                row(label("Opacity"), 4, self._opacity),
+                self._show_body,
+                self.show_face,
+                gap=12,
+                margin=16,
+            ),
+            300,
+        )
+
+    def _use(self, name: str) -> None:
+        self.canvas.use(self._tools[name])
+        self._hint.setText(self._tools[name].hint)
+
+    def _on_shot(self, change: Callable[[Shot], object]) -> None:
+        self.canvas.abandon()
+        if self.canvas.shot:
+            change(self.canvas.shot)
+
+    def _turn(self, step: int) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % len(self._shots))
+
+    def _list_shots(self) -> None:
+        visit, current = self._work.visit, self.canvas.shot
+        self._shots = visit.ready_shots
+        with QSignalBlocker(self.tabs):
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for shot in self._shots:
+                self.tabs.addTab(visit.label_of(shot))
+            self.tabs.setCurrentIndex(self._shots.index(current) if current in self._shots else 0)
+        if any(shot.is_pending for shot in visit.shots):
+            self._placeholder.say("Outlining the patient", "The first photo will appear here in a moment.")
+        else:
+            self._placeholder.say("No outlines to check", "Add photos under Import. A tape-only visit skips this step.")
+        self.setCurrentWidget(self._editor if self._shots else self._placeholder)
+        self._show_shot()
+
+    def _show_shot(self) -> None:
+        shot = self._shots[self.tabs.currentIndex()] if self._shots else None
+        if shot is not self.canvas.shot:
+            self.canvas.abandon()
+            self.canvas.shot, self._next_place = shot, 0
+            self.canvas.set_photo(None)
+            if shot and shot.view:
+                self.canvas.frame(QRectF(around(shot.view.mask)))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        work, canvas, shot = self._work, self.canvas, self.canvas.shot
+        fitting, layers = work.fitting, canvas.layers
+        if not (shot and shot.view and shot.outlined and self.isVisible()):
+            return
+        bare = shot.view.photo if self.show_face.isChecked() else None
+        canvas.set_photo(shot.outlined.covered if bare is None else bare)
+        canvas.brush_radius_px = _BRUSH_RADII_PX[self._size.value()]
+        fit = fitting.fit_of(shot)
+        layers.mask_visible = not self._actions["hide_mask"].isChecked()
+        layers.mask_opacity = 0 if self._style.value else self._opacity.value() / 100
+        layers.body = fit.silhouette if fit and self._show_body.isChecked() else None
+        layers.places = tuple(places_to_check(fit)) if fit else ()
+        canvas.update()
+
+        self._opacity.setEnabled(not self._style.value)
+        self._actions["undo"].setEnabled(shot.history.can_undo)
+        self._actions["redo"].setEnabled(shot.history.can_redo)
+        result = fitting.result
+        self.figures.show_result(result, work.settings.units, work.visit.hidden_names, fitting.is_behind)
+        self._waiting.say("" if result else fitting.waiting_for, "failed" if fitting.problem else "accent")
+        self._messages.show_messages(result.messages if result else shot.view.messages)
+        count = len(layers.places)
+        verdict = "" if count else f" Trunk and limbs agree within {GAP_MM:.0f} mm."
+        self._agreement.setText(f"Mask and body overlap by {100 * fit.iou:.1f} %.{verdict}" if fit else "")
+        self.check_button.setText(f" {count} place{'s' * (count > 1)} to check")
+        self.check_button.setVisible(count > 0)
+
+    def _visit_next_place(self) -> None:
+        if places := self.canvas.layers.places:
+            place = places[self._next_place % len(places)]
+            self._next_place += 1
+            reach = max(2 * place.radius_px, 0.1 * self.canvas.photo_rect.height())
+            self.canvas.frame(QRectF(place.x_px - reach, place.y_px - reach, 2 * reach, 2 * reach))

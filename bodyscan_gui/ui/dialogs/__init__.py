@@ -1,0 +1,1 @@
+"""Clinic settings, calibration and help."""

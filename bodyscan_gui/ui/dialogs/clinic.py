@@ -1,0 +1,104 @@
+"""The clinic's own settings."""
+
+import hashlib
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.report.options import Paper
+from bodyscan_gui.report.units import Units
+from bodyscan_gui.segmentation.weights import DOWNLOAD_MB
+from bodyscan_gui.ui.dialogs.sheet import Sheet
+from bodyscan_gui.ui.import_pane.models_offer import choose_models_folder
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.settings import Appearance
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.files import ask_file, pattern
+from bodyscan_gui.ui.widgets.parts import button, captioned, configured, frame, label, row, rule
+from bodyscan_gui.ui.widgets.pictures import PictureView
+from bodyscan_gui.ui.widgets.segments import Segments
+
+_LOGO_PX = (1200, 400)
+_CHOICES: dict[str, dict[StrEnum, str]] = {
+    "paper": {Paper.A4: "A4", Paper.LETTER: "Letter"},
+    "units": {Units.METRIC: "cm and kg", Units.US: "in and lb"},
+    "appearance": {Appearance.SYSTEM: "Like the system", Appearance.LIGHT: "Light", Appearance.DARK: "Dark"},
+}
+
+
+class ClinicDialog(Sheet):
+    def __init__(self, parent: QWidget, work: Workstation) -> None:
+        super().__init__(parent, work, "Settings")
+        settings = work.settings
+        self.clinic_name = configured(QLineEdit(settings.clinic_name), accessibleName="Clinic name", maxLength=200)
+        self.clinic_name.textEdited.connect(partial(setattr, settings, "clinic_name"))
+        self._logo = PictureView("white")
+        self._logo.setFixedSize(120, 36)
+        self.choose_logo = button("Choose…", self._choose_logo)
+        self._remove_logo = button("Remove", partial(setattr, settings, "logo", None))
+        self.choices = {name: Segments(labels, getattr(settings, name)) for name, labels in _CHOICES.items()}
+        for name, segments in self.choices.items():
+            segments.chosen.connect(partial(setattr, settings, name))
+        self._models = label("", "muted", wrap=True)
+        self._download = button(f"Download {DOWNLOAD_MB} MB", work.networks.download, "download-outline")
+        self._forget_folder = button("Forget the folder", partial(work.networks.use_folder, None))
+        self.fill(
+            captioned("Clinic name", self.clinic_name),
+            captioned("Logo", frame(row(self._logo, self.choose_logo, self._remove_logo, None))),
+            *(captioned(name.title(), segments) for name, segments in self.choices.items()),
+            4,
+            rule(),
+            label("Outline models", "heading"),
+            self._models,
+            row(
+                self._download,
+                button("Use a folder…", partial(choose_models_folder, self, work)),
+                self._forget_folder,
+                None,
+            ),
+            width_px=540,
+        )
+        for signal in (settings.changed, work.networks.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _choose_logo(self) -> None:
+        if path := ask_file(self, "Clinic logo", pattern("Pictures", (".png", ".jpg", ".jpeg", ".webp", ".bmp"))):
+            settings = self.work.settings
+            self.work.jobs.submit(
+                Lane.FILES, lambda _: _keep_logo(path, settings.folder), partial(setattr, settings, "logo")
+            )
+
+    def _refresh(self) -> None:
+        settings, networks = self.work.settings, self.work.networks
+        self._logo.show_image(QImage(settings.logo) if settings.logo else None)
+        for widget in (self._logo, self._remove_logo):
+            widget.setVisible(settings.logo is not None)
+        if networks.available:
+            self._models.setText(f"In use, from {settings.models_folder or 'this computer'}. No network is needed.")
+        elif networks.download_job:
+            self._models.setText("Downloading.")
+        else:
+            self._models.setText("Not installed. Photos need a plain wall or a photo of the empty background.")
+        self._download.setVisible(not networks.available and not networks.download_job)
+        self._forget_folder.setVisible(settings.models_folder is not None)
+
+
+def _keep_logo(source: Path, folder: Path) -> Path:
+    """A copy of its own, so that reports keep their logo when the original moves."""
+    try:
+        with Image.open(source) as image:
+            logo = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{source.name} cannot be read as a picture.") from error
+    logo.thumbnail(_LOGO_PX)
+    path = folder / f"logo-{hashlib.sha256(logo.tobytes()).hexdigest()[:8]}.png"
+    with replacing(path) as scratch:
+        logo.save(scratch)
+    return path

@@ -1,0 +1,38 @@
+"""What a viewport shows, apart from how it draws it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.ui.look.colours import ATTENTION, INSIDE, SKIN
+
+RESIDUAL_RANGE_MM = 20.0
+TAPE = "#0b6b7c"
+MOVABLE_TAPE = "#e69f00"
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    body: Body
+    vertex_colours: Floats
+    """(vertices, 3) from 0 to 255."""
+    tapes_m: tuple[Floats, ...]
+
+
+def skin_colours(body: Body) -> Floats:
+    return np.tile(_rgb(SKIN), (len(body.vertices_m), 1))
+
+
+def residual_colours(residuals_mm: Floats) -> Floats:
+    """Warm where the mask lies outside the body, blue where inside, and bare skin where they agree or none is near."""
+    stops = np.array([_rgb(INSIDE), _rgb(SKIN), _rgb(ATTENTION)])
+    share = np.nan_to_num(residuals_mm) / RESIDUAL_RANGE_MM
+    return np.column_stack([np.interp(share, [-1, 0, 1], channel) for channel in stops.T])
+
+
+def _rgb(colour: str) -> Floats:
+    shade = QColor(colour)
+    return np.array([shade.red(), shade.green(), shade.blue()], np.float64)

@@ -1,0 +1,77 @@
+"""The body in a PyVista viewport."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyvista
+from PySide6.QtWidgets import QWidget
+from pyvistaqt import QtInteractor
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.ui.fit_pane.scene import MOVABLE_TAPE, TAPE, Scene
+from bodyscan_gui.ui.look.colours import colours
+from bodyscan_gui.ui.widgets.parts import column
+
+_VIEW_ANGLE_DEG = 20
+
+
+class TurningView(QWidget):
+    """Drag to turn, and use the wheel to zoom. The body stays upright."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.plotter = QtInteractor(self, auto_update=False, multi_samples=4)
+        # It would otherwise swallow dropped photos, and try to read them as meshes.
+        self.plotter.setAcceptDrops(False)
+        self.plotter.enable_terrain_style(mouse_wheel_zooms=True)
+        self.plotter.iren.interactor.RemoveObservers("CharEvent")
+        self.plotter.iren.clear_key_event_callbacks()
+        self.setLayout(column(self.plotter))
+        self._scene: Scene | None = None
+        self._turn_deg = 0.0
+
+    def show_scene(self, scene: Scene | None) -> None:
+        before, self._scene = self._scene, scene
+        self.plotter.set_background(colours().card)
+        if scene is None:
+            self.plotter.clear_actors()
+            return
+        mesh = pyvista.PolyData.from_regular_faces(scene.body.vertices_m, scene.body.faces)
+        mesh["colours"] = scene.vertex_colours.astype(np.uint8)
+        self._put("body", mesh, scalars="colours", rgb=True, ambient=0.12, diffuse=0.85, specular=0.08)
+        self._put_tapes("tapes", scene.tapes_m, TAPE, 0.003)
+        if before is None:
+            self.turn_to(self._turn_deg)
+
+    def show_level(self, paths_m: Sequence[Floats]) -> None:
+        self._put_tapes("level", paths_m, MOVABLE_TAPE, 0.0045)
+
+    def turn_to(self, turn_deg: float) -> None:
+        self._turn_deg = turn_deg
+        if self._scene is not None:
+            height = self._scene.body.vertices_m[:, 1].max()
+            distance = 0.55 * height / np.tan(np.radians(_VIEW_ANGLE_DEG / 2))
+            angle, middle = np.radians(turn_deg), np.array([0, height / 2, 0])
+            eye = middle + distance * np.array([-np.sin(angle), 0, np.cos(angle)])
+            self.plotter.camera_position = [tuple(eye), tuple(middle), (0, 1, 0)]
+            self.plotter.camera.view_angle = _VIEW_ANGLE_DEG
+            self.plotter.reset_camera_clipping_range()
+            self.plotter.update()
+
+    def release(self) -> None:
+        self.plotter.close()
+
+    def _put_tapes(self, name: str, paths_m: Sequence[Floats], colour: str, radius_m: float) -> None:
+        if not paths_m:
+            self.plotter.remove_actor(name, render=False)
+            self.plotter.update()
+            return
+        starts = np.cumsum([0, *map(len, paths_m)])
+        loops = [[end - start + 1, *range(start, end), start] for start, end in pairwise(starts)]
+        lines = pyvista.PolyData(np.vstack(paths_m), lines=np.concatenate(loops))
+        self._put(name, lines.tube(radius=radius_m, n_sides=8), color=colour, ambient=0.35)
+
+    def _put(self, name: str, mesh: pyvista.PolyData, **look: object) -> None:
+        self.plotter.add_mesh(mesh, name=name, smooth_shading=True, reset_camera=False, render=False, **look)
+        self.plotter.update()

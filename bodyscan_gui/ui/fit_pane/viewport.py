@@ -1,0 +1,85 @@
+"""The card that shows the body: turning where OpenGL allows, and still where it does not."""
+
+import importlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QShowEvent, QSurfaceFormat
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.ui.fit_pane.scene import Scene
+from bodyscan_gui.ui.fit_pane.still_view import StillView
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane
+from bodyscan_gui.ui.widgets.parts import column
+
+if TYPE_CHECKING:
+    from bodyscan_gui.ui.fit_pane.turning_view import TurningView
+
+_LEAST_OPENGL = (3, 2)
+"""VTK aborts the process below this."""
+
+
+def has_opengl() -> bool:
+    wanted = QSurfaceFormat()
+    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    wanted.setVersion(*_LEAST_OPENGL)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    context.setFormat(wanted)
+    if not context.create() or context.isOpenGLES() or context.format().version() < _LEAST_OPENGL:
+        return False
+    surface.setFormat(context.format())
+    surface.create()
+    works = context.makeCurrent(surface)
+    context.doneCurrent()
+    return works
+
+
+class Viewport(QWidget):
+    """Starts with a still picture, so that the body is on screen while VTK loads."""
+
+    def __init__(self, jobs: JobRunner) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._jobs = jobs
+        self._has_tried_opengl = False
+        self._scene: Scene | None = None
+        self._level_m: Sequence[Floats] = ()
+        self._turn_deg = 0.0
+        self.view: StillView | TurningView = StillView(jobs)
+        self._layout = column(self.view)
+        self.setLayout(self._layout)
+
+    def show_scene(self, scene: Scene | None) -> None:
+        if scene is not self._scene:
+            self._scene = scene
+            self.view.show_scene(scene)
+
+    def show_level(self, paths_m: Sequence[Floats]) -> None:
+        self._level_m = paths_m
+        self.view.show_level(paths_m)
+
+    def turn_to(self, turn_deg: float) -> None:
+        self._turn_deg = turn_deg
+        self.view.turn_to(turn_deg)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._has_tried_opengl:
+            self._has_tried_opengl = True
+            if has_opengl():
+                module = "bodyscan_gui.ui.fit_pane.turning_view"
+                self._jobs.submit(Lane.PICTURES, lambda _: importlib.import_module(module).TurningView, self._upgrade)
+
+    def _upgrade(self, turning_view: "type[TurningView]") -> None:
+        # In a native window of its own, OpenGL neither makes Qt rebuild the main window nor slows the other panes.
+        self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        still, self.view = self.view, turning_view(self)
+        self._layout.replaceWidget(still, self.view)
+        still.release()
+        still.deleteLater()
+        self.view.turn_to(self._turn_deg)
+        self.view.show_scene(self._scene)
+        self.view.show_level(self._level_m)

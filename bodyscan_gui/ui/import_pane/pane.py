@@ -1,0 +1,123 @@
+"""The Import pane: pictures on the left, the patient on the right."""
+
+from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
+
+from bodyscan_gui.intake.photos import PHOTO_SUFFIXES
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.import_pane.models_offer import ModelsOffer
+from bodyscan_gui.ui.import_pane.patient_form import PatientForm
+from bodyscan_gui.ui.import_pane.shot_card import ShotCard
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.files import ask_file, ask_files, pattern
+from bodyscan_gui.ui.widgets.notices import Placeholder
+from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, restyle, row, scrolled, side_card
+from bodyscan_gui.ui.widgets.printing import ask_and_print
+
+_PICTURES = pattern("Photos and masks", PHOTO_SUFFIXES)
+_MOST_COLUMNS = 4
+
+
+class ImportPane(QWidget):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work = work
+        self.cards: dict[Shot, ShotCard] = {}
+        self.offer, self.form = ModelsOffer(work), PatientForm(work)
+        self.swap = button("Swap views", self._swap, "swap-horizontal", "quiet")
+        self.background = button("Background photo", self._toggle_background, "wallpaper", "quiet")
+        self.background.setToolTip("A photo of the empty scene from the same spot helps when the models are absent.")
+        self.guide = button("Print guide", self._print_guide, "file-document-outline", "quiet")
+        self.guide.setToolTip("One page on distance, pose, clothing and light.")
+        self.webcam = button("Webcam", self._open_webcam, "camera-outline")
+        self._drop_zone = frame(
+            column(
+                Placeholder(
+                    "image-multiple-outline",
+                    "Drop the photos here",
+                    "A front and a side photo are enough. A back, the other side or repeats make it surer.\n"
+                    "Whole body in the frame, close-fitting clothes, arms away from the sides.",
+                    button("Choose photos…", self.choose_photos, "image-plus", "primary"),
+                )
+            ),
+            "drop",
+        )
+        self._grid = configured(QGridLayout(), spacing=12)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._pictures = QStackedWidget()
+        self._pictures.addWidget(self._drop_zone)
+        self._pictures.addWidget(scrolled(self._grid))
+        add = button("Add photos", self.choose_photos, "image-plus")
+        tools = row(label("Photos", "title"), None, self.swap, self.background, self.guide, self.webcam, add, gap=6)
+        pictures = column(tools, self.offer, self._pictures, gap=10)
+        pictures.setStretchFactor(self._pictures, 1)
+        self.setLayout(row(pictures, side_card(column(self.form, margin=16), 372), gap=14))
+        visit = work.visit
+        for signal in (visit.shots_changed, visit.shot_edited, visit.hiding_changed, work.masking.background_changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def choose_photos(self) -> None:
+        self._work.masking.add_files(ask_files(self, "Add photos", _PICTURES))
+
+    def show_hover(self, hovered: bool) -> None:
+        restyle(self._drop_zone, "hovered", hovered)
+
+    def _refresh(self) -> None:
+        shots = self._work.visit.shots
+        if shots != list(self.cards):
+            self._lay_out(shots)
+        for card in self.cards.values():
+            card.refresh()
+        views = [shot.view for shot in shots if shot.view]
+        self.swap.setVisible(len(views) == 2 and views[0].kind != views[1].kind)
+        self.background.setText(" Remove background" if self._work.masking.background else " Background photo")
+
+    def _lay_out(self, shots: list[Shot]) -> None:
+        for shot, card in self.cards.items():
+            self._grid.removeWidget(card)
+            if shot not in shots:
+                card.hide()
+                card.deleteLater()
+        self.cards = {shot: self.cards.get(shot) or ShotCard(self._work, shot) for shot in shots}
+        columns = min(max(len(shots), 2), _MOST_COLUMNS)
+        for place in range(_MOST_COLUMNS):
+            self._grid.setColumnStretch(place, int(place < columns))
+        for place, card in enumerate(self.cards.values()):
+            self._grid.addWidget(card, *divmod(place, columns))
+        self._pictures.setCurrentIndex(int(bool(shots)))
+
+    def _swap(self) -> None:
+        shots = self._work.visit.ready_shots
+        kinds = [shot.view.kind for shot in shots if shot.view]
+        self._work.visit.choose_kinds(dict(zip(shots, reversed(kinds), strict=True)))
+
+    def _toggle_background(self) -> None:
+        masking = self._work.masking
+        if masking.background:
+            masking.set_background(None)
+        elif path := ask_file(self, "Photo of the empty background", _PICTURES):
+            masking.read_background(path)
+
+    def _open_webcam(self) -> None:
+        from bodyscan_gui.ui.import_pane.capture_dialog import CaptureDialog
+        from bodyscan_gui.ui.import_pane.webcam import find_webcams
+
+        if webcams := find_webcams():
+            CaptureDialog(self, self._work, webcams).open()
+        else:
+            self._work.warned.emit("No camera was found: plug one in, and allow BodyScan to use it.")
+
+    def _print_guide(self) -> None:
+        path, paper = self._work.settings.folder / "capture-guide.pdf", self._work.settings.paper
+
+        def write(progress: Progress) -> bytes:
+            from bodyscan_gui.report.capture_guide import write_capture_guide
+
+            write_capture_guide(path, paper)
+            return path.read_bytes()
+
+        self._work.jobs.submit(
+            Lane.REPORT, write, lambda pdf: ask_and_print(self, self._work, pdf), title="Making the guide"
+        )

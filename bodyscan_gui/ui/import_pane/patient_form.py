@@ -1,0 +1,118 @@
+"""What staff type about the patient."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
+
+from bodyscan_gui.patient import Condition, Sex
+from bodyscan_gui.quantities import TYPED_NAMES, describe
+from bodyscan_gui.ui.import_pane.field import NumberField
+from bodyscan_gui.ui.look.icons import set_icon
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, label, row, rule
+from bodyscan_gui.ui.widgets.segments import Segments
+
+_BASICS = {"age_y": "Age or date of birth", "height_cm": "Height", "weight_kg": "Weight"}
+_USUAL_TAPE = ("waist_iliac_cm", "waist_who_cm", "waist_navel_cm", "hip_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm")
+
+
+class Fold(QWidget):
+    """A section that opens on a click, and counts what was entered in it."""
+
+    def __init__(self, title: str, content: QLayout) -> None:
+        super().__init__()
+        self._content, self._count = frame(content), label("", "small")
+        self.handle = button(title, lambda: self.open(self._content.isHidden()), "chevron-right", "quiet")
+        self.setLayout(column(row(self.handle, None, self._count), self._content, gap=4))
+        self.open(False)
+
+    def open(self, is_open: bool = True) -> None:
+        self._content.setVisible(is_open)
+        set_icon(self.handle, "chevron-down" if is_open else "chevron-right")
+
+    def show_count(self, count: int) -> None:
+        self._count.setText(f"{count} entered" if count else "optional")
+
+
+class PatientForm(QWidget):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._visit = visit = work.visit
+        self.name = configured(QLineEdit(), accessibleName="Name", maxLength=200)
+        self.patient_id = configured(QLineEdit(), accessibleName="Patient ID", maxLength=64)
+        self.sex = Segments({sex: sex.title() for sex in Sex})
+        tape_names = dict.fromkeys((*_USUAL_TAPE, *TYPED_NAMES))
+        captions = _BASICS | {name: describe(name).label for name in tape_names}
+        self.fields = {name: NumberField(work, name, caption) for name, caption in captions.items()}
+        for name in tape_names:
+            self.fields[name].setToolTip(describe(name).site.capitalize())
+        self.conditions = {condition: QCheckBox(condition.label.capitalize()) for condition in Condition}
+        self.hiding = QCheckBox("Hide body picture, weight and fat")
+        self.tape = Fold(
+            "Tape measures",
+            column(
+                label("They sharpen the fit. With no photos, they make a tape-only visit.", "small", wrap=True),
+                *(self.fields[name] for name in tape_names),
+            ),
+        )
+        self.stated = Fold(
+            "Conditions",
+            column(label("With any of these, the report gives measures only.", "small"), *self.conditions.values()),
+        )
+        self.setLayout(
+            column(
+                label("Patient", "heading"),
+                captioned("Name", self.name),
+                captioned("Patient ID", self.patient_id),
+                captioned("Sex", self.sex),
+                *(self.fields[name] for name in _BASICS),
+                4,
+                self.hiding,
+                label("On this screen and the patient's page. Remembered for this name and ID.", "small", wrap=True),
+                rule(),
+                self.stated,
+                rule(),
+                self.tape,
+                None,
+                gap=9,
+            )
+        )
+        for signal in (self.name.editingFinished, self.patient_id.editingFinished, self.sex.chosen):
+            signal.connect(self.commit)
+        for box in self.conditions.values():
+            box.clicked.connect(self.commit)
+        self.hiding.clicked.connect(visit.set_hiding)
+        for signal in (visit.details_changed, visit.hiding_changed):
+            signal.connect(self._refresh)
+        visit.cleared.connect(self._start_afresh)
+        self._refresh()
+
+    def commit(self) -> None:
+        """The name and ID count once they are whole, lest the start of one match another patient's."""
+        self._visit.set_details(
+            replace(
+                self._visit.details,
+                name=self.name.text().strip(),
+                patient_id=self.patient_id.text().strip(),
+                sex=self.sex.value and Sex(self.sex.value),
+                conditions=frozenset(condition for condition, box in self.conditions.items() if box.isChecked()),
+            )
+        )
+
+    def _start_afresh(self) -> None:
+        for box in (self.name, self.patient_id):
+            box.setText("")
+        for fold in (self.tape, self.stated):
+            fold.open(False)
+
+    def _refresh(self) -> None:
+        details = self._visit.details
+        for box, text in ((self.name, details.name), (self.patient_id, details.patient_id)):
+            if not box.hasFocus() or not box.isModified():
+                box.setText(text)
+        self.sex.show_value(details.sex)
+        for condition, tick in self.conditions.items():
+            tick.setChecked(condition in details.conditions)
+        self.hiding.setChecked(self._visit.hide_sensitive)
+        self.tape.show_count(sum(bool(details.typed.get(name)) for name in TYPED_NAMES))
+        self.stated.show_count(len(details.conditions))

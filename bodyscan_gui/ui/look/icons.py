@@ -1,0 +1,32 @@
+"""Icons that follow the colour scheme."""
+
+import qtawesome
+from PySide6.QtGui import QAction, QIcon
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from bodyscan_gui.resources import resource_path
+from bodyscan_gui.ui.look.colours import colours
+
+
+def icon(glyph: str, role: str = "ink") -> QIcon:
+    """`glyph` is a Material Design icon's name, and `role` a field of `Colours`."""
+    scheme = colours()
+    colour = getattr(scheme, role)
+    return qtawesome.icon(f"mdi6.{glyph}", color=colour, color_active=colour, color_disabled=scheme.strong_line)
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(resource_path("icons", "bodyscan.svg")))
+
+
+def set_icon(target: QAbstractButton | QAction, glyph: str, role: str = "ink") -> None:
+    target.setProperty("glyph", f"{glyph} {role}")
+    target.setIcon(icon(glyph, role))
+
+
+def recolour_icons() -> None:
+    for window in QApplication.topLevelWidgets():
+        targets: list[QAbstractButton | QAction] = [*window.findChildren(QAbstractButton)]
+        for target in (*targets, *window.findChildren(QAction)):
+            if recipe := target.property("glyph"):
+                target.setIcon(icon(*recipe.split()))

@@ -1,0 +1,148 @@
+"""The window: four panes that read as steps."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
+
+from bodyscan_gui.ui.correct_pane.pane import CorrectPane
+from bodyscan_gui.ui.dialogs.calibration import CalibrationDialog
+from bodyscan_gui.ui.dialogs.clinic import ClinicDialog
+from bodyscan_gui.ui.dialogs.help import HelpDialog
+from bodyscan_gui.ui.fit_pane.pane import FitPane
+from bodyscan_gui.ui.header import Header
+from bodyscan_gui.ui.import_pane.pane import ImportPane
+from bodyscan_gui.ui.look.icons import app_icon
+from bodyscan_gui.ui.report_pane.pane import ReportPane
+from bodyscan_gui.ui.shortcuts import add_command
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.status_bar import StatusBar
+from bodyscan_gui.ui.widgets.notices import Notice
+from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button
+
+_SHEETS = {"calibration": CalibrationDialog, "settings": ClinicDialog, "help": HelpDialog}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        configured(self, windowTitle="BodyScan", windowIcon=app_icon(), acceptDrops=True)
+        self.work = work
+        self.setMinimumSize(1100, 640)
+        self.resize(1366, 728)
+        self.import_pane, self.correct_pane = ImportPane(work), CorrectPane(work)
+        self.fit_pane, self.report_pane = FitPane(work), ReportPane(work)
+        self._onward: dict[QWidget, str] = {
+            self.import_pane: "",
+            self.correct_pane: "Next: check outlines",
+            self.fit_pane: "Next: see the fit",
+            self.report_pane: "Next: report",
+        }
+        self.panes = QStackedWidget()
+        for pane in self._onward:
+            self.panes.addWidget(pane)
+        steps = [add_command(self, f"step_{n + 1}", partial(self.go_to, pane)) for n, pane in enumerate(self._onward)]
+        sheets = [add_command(self, name, partial(self.open_sheet, name)) for name in _SHEETS]
+        self.header = Header(work.visit, steps, add_command(self, "new_visit", self.new_visit), sheets)
+        self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
+        add_command(self, "next_step", self.status.next.click)
+        add_command(self, "add_photos", self._add_photos)
+        self.notice = Notice(icon_button("close", "Dismiss", lambda: self.notice.say("")))
+        page = column(self.notice, self.panes, gap=10, margin=14)
+        page.setStretchFactor(self.panes, 1)
+        self.setCentralWidget(frame(column(self.header, page, self.status, gap=0)))
+        work.warned.connect(self._warn)
+        for signal in (work.visit.shots_changed, work.visit.details_changed):
+            signal.connect(self._show_step)
+        self.restoreGeometry(work.settings.store.value("geometry", b""))  # type: ignore[arg-type]
+        self._show_step()
+        self.import_pane.form.name.setFocus()
+
+    def go_to(self, pane: QWidget) -> None:
+        self.import_pane.form.commit()
+        self.panes.setCurrentWidget(pane)
+        self._show_step()
+        if pane in (self.fit_pane, self.report_pane):
+            self.work.fitting.run()
+
+    def open_sheet(self, name: str) -> None:
+        kind = _SHEETS[name]
+        (self.findChild(kind) or kind(self, self.work)).open()
+
+    def new_visit(self) -> None:
+        if self._may_discard("Start a new visit"):
+            self.work.visit.clear()
+            self.notice.say("")
+            self.go_to(self.import_pane)
+            self.import_pane.form.name.setFocus()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_discard("Close BodyScan"):
+            event.ignore()
+            return
+        self.work.settings.store.setValue("geometry", self.saveGeometry())
+        self.hide()
+        self.work.close()
+        self.fit_pane.release()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _files(event.mimeData()):
+            event.acceptProposedAction()
+            self.import_pane.show_hover(True)
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.import_pane.show_hover(False)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.import_pane.show_hover(False)
+        self.notice.say("")
+        self.go_to(self.import_pane)
+        self.work.masking.add_files(_files(event.mimeData()))
+
+    def _add_photos(self) -> None:
+        self.go_to(self.import_pane)
+        self.import_pane.choose_photos()
+
+    def _warn(self, problem: str) -> None:
+        """Several files of one drop may each have a problem."""
+        lines = dict.fromkeys([*self.notice.text.splitlines(), problem])
+        self.notice.say("\n".join(list(lines)[-4:]), "failed")
+
+    def _neighbour(self, step: int) -> QWidget | None:
+        """A visit without photos has nothing to correct."""
+        index = self.panes.currentIndex() + step
+        skips = self.panes.widget(index) is self.correct_pane and self.work.visit.is_tape_only
+        return self.panes.widget(index + step * skips)
+
+    def _step(self, step: int) -> None:
+        if pane := self._neighbour(step):
+            self.go_to(pane)
+        elif step > 0:
+            self.new_visit()
+
+    def _show_step(self) -> None:
+        self.header.show_step(self.panes.currentIndex())
+        self.status.back.setVisible(self.panes.currentIndex() > 0)
+        following = self._neighbour(1)
+        self.status.next.setText(self._onward[following] if following else "Next patient")
+
+    def _may_discard(self, action: str) -> bool:
+        self.import_pane.form.commit()
+        if self.work.visit.is_empty or self.work.reporting.is_kept:
+            return True
+        box = configured(
+            QMessageBox(self), windowTitle="BodyScan", text="This visit's report has not been saved or printed."
+        )
+        box.setInformativeText("What was typed and corrected will be lost.")
+        discard = box.addButton(action, QMessageBox.ButtonRole.DestructiveRole)
+        stay = box.addButton("Keep working", QMessageBox.ButtonRole.RejectRole)
+        box.setDefaultButton(stay)
+        box.exec()
+        box.deleteLater()
+        return box.clickedButton() is discard
+
+
+def _files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]

@@ -1,0 +1,1 @@
+"""Step 4: the report, its doubts, saving and printing."""

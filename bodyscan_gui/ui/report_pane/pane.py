@@ -1,0 +1,132 @@
+"""The Report pane: the PDF itself, and what can be done with it."""
+
+import datetime
+import re
+
+from PySide6.QtCore import QMargins, QPointF
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtPdf import QPdfDocument
+from PySide6.QtPdfWidgets import QPdfView
+from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QWidget
+
+from bodyscan_gui.files import replacing
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.report_pane.doubts import DoubtsPanel
+from bodyscan_gui.ui.shortcuts import add_command
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.files import ask_where_to_save
+from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
+from bodyscan_gui.ui.widgets.parts import button, column, configured, label, row, rule, side_card
+from bodyscan_gui.ui.widgets.printing import ask_and_print, open_pdf
+from bodyscan_gui.ui.widgets.segments import Segments
+from bodyscan_gui.ui.widgets.waiting import Waiting
+
+
+class ReportPane(QStackedWidget):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work = work
+        self._shown: bytes | None = None
+        self.document: QPdfDocument | None = None
+        self.view = configured(QPdfView(), accessibleName="Report")
+        self.view.setFrameShape(QFrame.Shape.NoFrame)
+        self.view.setZoomMode(QPdfView.ZoomMode.FitToWidth)
+        self.view.setDocumentMargins(QMargins(56, 16, 56, 16))
+        self.view.setPageSpacing(16)
+        self._unmade = Placeholder("file-document-outline", "", "", button("Try again", work.reporting.remake))
+        self._paper = QStackedWidget()
+        self._paper.addWidget(self.view)
+        self._paper.addWidget(self._unmade)
+        self.doubts, self._outcome, self._hidden_note = DoubtsPanel(work.reporting), Notice(), Notice()
+        self.print_button = button("Print…", self._print, "printer-outline", "primary")
+        self.save_button = button("Save PDF…", self._save, "content-save-outline")
+        self.photos = QCheckBox("Add the photos, faces covered")
+        self.photos.clicked.connect(work.reporting.set_include_photos)
+        self.hiding = QCheckBox("Hide body picture, weight and fat")
+        self.hiding.clicked.connect(work.visit.set_hiding)
+        zoom = Segments({False: "Page width", True: "Whole page"}, False)
+        zoom.chosen.connect(self._zoom)
+        side = column(
+            label("Report", "title"),
+            self.doubts,
+            self.print_button,
+            self.save_button,
+            self._outcome,
+            rule(),
+            self.hiding,
+            self.photos,
+            self._hidden_note,
+            None,
+            zoom,
+            gap=12,
+            margin=16,
+        )
+        self.waiting, self._ready = Waiting(work, "file-document-outline"), QWidget()
+        self._ready.setLayout(row(self._paper, side_card(side, 340), gap=14))
+        self.addWidget(self.waiting)
+        self.addWidget(self._ready)
+        add_command(self._ready, "print", self.print_button.click)
+        add_command(self._ready, "save", self.save_button.click)
+        work.reporting.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._work.reporting.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._work.reporting.watch(False)
+
+    def _zoom(self, whole_page: bool) -> None:
+        self.view.setZoomMode(QPdfView.ZoomMode.FitInView if whole_page else QPdfView.ZoomMode.FitToWidth)
+
+    def _refresh(self) -> None:
+        reporting, hide = self._work.reporting, self._work.visit.hide_sensitive
+        result = reporting.result
+        self.setCurrentWidget(self._ready if result and result.status is not Status.FAILED else self.waiting)
+        if reporting.pdf is not self._shown:
+            self._show(reporting.pdf)
+        self.view.setPageMode(QPdfView.PageMode.SinglePage if hide else QPdfView.PageMode.MultiPage)
+        self._unmade.say("The report was not made", reporting.problem)
+        self._paper.setCurrentWidget(self._unmade if reporting.problem else self.view)
+        self.print_button.setEnabled(reporting.can_print)
+        self.save_button.setEnabled(reporting.pdf is not None)
+        self.save_button.setText(" Save draft…" if reporting.doubts and not reporting.accepted_by else " Save PDF…")
+        self.hiding.setChecked(hide)
+        self.photos.setChecked(reporting.include_photos)
+        self.photos.setEnabled(bool(result and result.fit and any(v.view.photo is not None for v in result.fit.views)))
+        self._hidden_note.say("Only the patient's page is on screen. The clinician's pages print in full." * hide)
+
+    def _show(self, pdf: bytes | None) -> None:
+        old, self._shown = self.document, pdf
+        self.document = None if pdf is None else open_pdf(pdf, self)
+        self.view.setDocument(self.document)  # type: ignore[arg-type]
+        self.view.pageNavigator().jump(0, QPointF())
+        self._outcome.say("")
+        if old is not None:
+            old.deleteLater()
+
+    def _print(self) -> None:
+        if (pdf := self._work.reporting.pdf) is not None:
+            ask_and_print(self, self._work, pdf, lambda: self._kept(pdf, "Sent to the printer."))
+
+    def _save(self) -> None:
+        pdf, result = self._work.reporting.pdf, self._work.reporting.result
+        if pdf and result and (path := ask_where_to_save(self, "Save the report", _file_name(result.patient), "PDF")):
+
+            def write(progress: Progress) -> None:
+                with replacing(path) as scratch:
+                    scratch.write_bytes(pdf)
+
+            self._work.jobs.submit(Lane.REPORT, write, lambda _: self._kept(pdf, f"Saved as {path.name}."))
+
+    def _kept(self, pdf: bytes, outcome: str) -> None:
+        if pdf is self._work.reporting.pdf:
+            self._work.reporting.is_kept = True
+            self._outcome.say(outcome, "ok")
+
+
+def _file_name(patient: Patient) -> str:
+    who = " ".join(re.findall(r"[\w-]+", patient.patient_id or patient.name))[:60]
+    return " ".join(filter(None, ("BodyScan", who, datetime.date.today().isoformat()))) + ".pdf"

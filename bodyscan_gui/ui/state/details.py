@@ -1,0 +1,86 @@
+"""What staff have typed about the patient, and what it means."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.units import parse_age_y, parse_height_cm, parse_length_cm, parse_weight_kg
+from bodyscan_gui.patient import Condition, Patient, Sex
+from bodyscan_gui.quantities import TYPED_NAMES
+from bodyscan_gui.report.units import Units, unit_of
+
+_PARSERS: dict[str, Callable[[str], float]] = {
+    "height_cm": parse_height_cm,
+    "age_y": parse_age_y,
+    "weight_kg": parse_weight_kg,
+    **dict.fromkeys(TYPED_NAMES, parse_length_cm),
+}
+_STAND_IN = Patient(Sex.FEMALE, 170)
+
+
+@dataclass(frozen=True)
+class Details:
+    name: str = field(default="", repr=False)
+    patient_id: str = field(default="", repr=False)
+    sex: Sex | None = None
+    typed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The text of `age_y`, `height_cm`, `weight_kg` and any tape measure."""
+    conditions: frozenset[Condition] = frozenset()
+
+    @classmethod
+    def of(cls, patient: Patient) -> "Details":
+        values = {"age_y": patient.age_y, "height_cm": patient.height_cm, "weight_kg": patient.weight_kg}
+        typed = {
+            name: with_unit(name, f"{value:g}", Units.METRIC)
+            for name, value in (values | dict(patient.tape_cm)).items()
+            if value is not None
+        }
+        return cls(patient.name, patient.patient_id, patient.sex, typed, patient.conditions)
+
+    def with_text(self, name: str, text: str) -> "Details":
+        return replace(self, typed={**self.typed, name: text})
+
+
+@dataclass(frozen=True)
+class Reading:
+    patient: Patient | None
+    """None while something is missing or wrong."""
+    values: Mapping[str, float]
+    problems: Mapping[str, str]
+    """A sentence for each typed value that cannot be used."""
+    missing: tuple[str, ...]
+
+
+def with_unit(name: str, text: str, units: Units) -> str:
+    """A bare number is in the clinic's units. Naming them keeps its meaning if that setting changes."""
+    text = text.strip()
+    is_bare = name != "age_y" and re.fullmatch(r"[\d.,/ ¼½¾]+", text)
+    return f"{text} {unit_of(name, units)}" if is_bare else text
+
+
+def read_details(details: Details) -> Reading:
+    """Offer the values to `Patient` one at a time, so that each refusal belongs to one field."""
+    patient = _STAND_IN
+    values: dict[str, float] = {}
+    problems: dict[str, str] = {}
+    for name, parse in _PARSERS.items():
+        if not (text := details.typed.get(name, "")):
+            continue
+        try:
+            value = parse(text)
+            if name in TYPED_NAMES:
+                patient = replace(patient, tape_cm={**patient.tape_cm, name: value})
+            elif name != "weight_kg" or "height_cm" in values:
+                patient = replace(patient, **{name: value})  # type: ignore[arg-type]
+            values[name] = value
+        except InputError as error:
+            problems[name] = str(error)
+    given = {"sex": details.sex, "height": details.typed.get("height_cm")}
+    missing = tuple(label for label, value in given.items() if not value)
+    if details.sex is None or missing or problems:
+        return Reading(None, values, problems, missing)
+    patient = replace(
+        patient, sex=details.sex, name=details.name, patient_id=details.patient_id, conditions=details.conditions
+    )
+    return Reading(patient, values, {}, ())

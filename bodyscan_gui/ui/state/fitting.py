@@ -1,0 +1,166 @@
+"""Keeping the visit's result in step with what was entered."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.fitting.fit import ViewFit
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.results import Result
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
+from bodyscan_gui.ui.state.settings import Settings
+from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.ui.state.visit import Visit
+from bodyscan_gui.views import View
+
+if TYPE_CHECKING:
+    from bodyscan_gui.calibration import Calibration
+
+_TYPING_PAUSE_MS = 300
+_BRUSH_PAUSE_MS = 900
+_SETTINGS_USED = ("calibration", "station_focal_px", "station_size_px")
+
+
+class Fitting(QObject):
+    """After a stroke, a quick refit starts from the last result. When the brush rests, the whole analysis runs afresh,
+    so that what is printed never depends on the order of the strokes."""
+
+    changed = Signal()
+
+    def __init__(self, visit: Visit, settings: Settings, jobs: JobRunner) -> None:
+        super().__init__()
+        self._visit, self._settings = visit, settings
+        self._latest = Latest(jobs, Lane.FIT)
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(self._run_unless_held)
+        self._is_held = False
+        self._calibration = _loader(settings.calibration)
+        self._shots: list[Shot] = []
+        self.result: Result | None = None
+        """For the current patient and pictures, though perhaps from before the last stroke."""
+        self.is_behind = False
+        """Whether a mask has changed since `result`."""
+        self.final: Result | None = None
+        """The whole analysis of exactly what is on screen: the only result that may be printed or exported."""
+        self.problem = ""
+        visit.details_changed.connect(self._start_over)
+        visit.shots_changed.connect(self._start_over)
+        visit.shot_edited.connect(self._follow_edit)
+        settings.changed.connect(self._follow_setting)
+
+    @property
+    def waiting_for(self) -> str:
+        """Why there is no final result."""
+        return self._visit.obstacle or self.problem or "Fitting the body…"
+
+    def fit_of(self, shot: Shot) -> ViewFit | None:
+        fit = self.result and self.result.fit
+        return fit.views[self._shots.index(shot)] if fit and shot in self._shots else None
+
+    def run(self) -> None:
+        """Start the whole analysis now, unless it is done or cannot be."""
+        if self.final is None and (self._pause.isActive() or not self._latest.busy):
+            self._analyze(previous=None)
+
+    def hold(self) -> None:
+        """Leave the processor to the brush."""
+        self._is_held = True
+
+    def resume(self) -> None:
+        self._is_held = False
+
+    def _run_unless_held(self) -> None:
+        if self._is_held:
+            self._pause.start()
+        else:
+            self.run()
+
+    def _start_over(self) -> None:
+        self._latest.drop()
+        self.result = self.final = None
+        self._shots, self.problem, self.is_behind = [], "", False
+        self._pause.start(_TYPING_PAUSE_MS)
+        self.changed.emit()
+
+    def _follow_edit(self) -> None:
+        self.final, self.is_behind = None, True
+        self._analyze(previous=self.result if self.result and self.result.body else None)
+
+    def _follow_setting(self, name: str) -> None:
+        if name in _SETTINGS_USED:
+            self.reload_calibration()
+
+    def reload_calibration(self) -> None:
+        self._calibration = _loader(self._settings.calibration)
+        self._start_over()
+
+    def _analyze(self, previous: Result | None) -> None:
+        self._pause.stop()
+        patient, shots, calibration = self._visit.reading.patient, self._visit.ready_shots, self._calibration
+        self.problem = ""
+        if patient is not None and not self._visit.obstacle:
+            views = [self._at_station(shot.view) for shot in shots if shot.view]
+            quick = previous is not None
+
+            def work(progress: Progress) -> Result:
+                from bodyscan_gui.analysis import analyze
+
+                return analyze(
+                    patient,
+                    views,
+                    calibration=calibration(),
+                    weight_check=not quick,
+                    previous=previous,
+                    progress=progress,
+                )
+
+            self._latest.submit(
+                work,
+                partial(self._accept, shots, quick),
+                title="" if quick else "Fitting the body",
+                on_failed=self._give_up,
+                on_cancelled=partial(self._give_up, "The fit was cancelled."),
+            )
+        self.changed.emit()
+
+    def _at_station(self, view: View) -> View:
+        """The saved focal length serves pictures of the station's size that carry none of their own."""
+        if view.focal_px is None and size_key(*view.mask.shape[::-1]) == self._settings.station_size_px:
+            return replace(view, focal_px=self._settings.station_focal_px)
+        return view
+
+    def _accept(self, shots: list[Shot], quick: bool, result: Result) -> None:
+        self._shots, self.result, self.is_behind = shots, result, False
+        if quick:
+            self._pause.start(_BRUSH_PAUSE_MS)
+        else:
+            self.final = result
+        self.changed.emit()
+
+    def _give_up(self, problem: str) -> None:
+        self.result, self.problem, self.is_behind = None, problem, False
+        self.changed.emit()
+
+
+def size_key(width_px: int, height_px: int) -> str:
+    return f"{width_px} × {height_px}"
+
+
+def _loader(path: Path | None) -> Callable[[], "Calibration | None"]:
+    @cache
+    def load() -> "Calibration | None":
+        if path is None:
+            return None
+        from bodyscan_gui.calibration import Calibration
+
+        try:
+            return Calibration.load(path)
+        except InputError as error:
+            raise InputError(f"{error} Choose another calibration, or none, under Calibration.") from error
+
+    return load

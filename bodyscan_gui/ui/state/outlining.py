@@ -1,0 +1,37 @@
+"""The worker's side of making a shot's first mask."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bodyscan_gui.arrays import Pixels
+from bodyscan_gui.intake.photos import Photo
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.state.shot import Outlined
+from bodyscan_gui.views import View
+
+if TYPE_CHECKING:
+    from bodyscan_gui.segmentation.segmenter import Segmenter
+
+
+def outline_photo(
+    segmenter: Callable[[], "Segmenter"], photo: Photo, background: Photo | None, progress: Progress
+) -> Outlined:
+    segmentation = segmenter().segment(photo, None, background=background, progress=progress)
+    return Outlined(segmentation, segmentation.odds, _covered(segmentation.view))
+
+
+def outlined_as(view: View, progress: Progress) -> Outlined:
+    from bodyscan_gui.segmentation.segmenter import Segmentation
+
+    return Outlined(Segmentation(view), {}, _covered(view))
+
+
+def _covered(view: View) -> Pixels:
+    from bodyscan_gui.segmentation.faces import cover_face
+    from bodyscan_gui.segmentation.keypoints import find_keypoints
+
+    if view.photo is None:
+        return np.repeat(np.where(view.mask, np.uint8(150), np.uint8(40))[..., None], 3, axis=2)
+    return cover_face(view.photo, find_keypoints(view.mask, view.kind) if view.mask.any() else None, view.mask)

@@ -1,0 +1,115 @@
+"""The PDF of the final result, and the doubts that stand in the way of printing it."""
+
+from PySide6.QtCore import QObject, Signal
+
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.report.options import ReportOptions
+from bodyscan_gui.results import Result
+from bodyscan_gui.ui.state.fitting import Fitting
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
+from bodyscan_gui.ui.state.settings import Settings
+from bodyscan_gui.ui.state.visit import Visit
+
+_SETTINGS_USED = ("clinic_name", "logo", "paper", "units")
+
+
+class Reporting(QObject):
+    changed = Signal()
+
+    def __init__(self, visit: Visit, fitting: Fitting, settings: Settings, jobs: JobRunner) -> None:
+        super().__init__()
+        self._visit, self._fitting, self._settings = visit, fitting, settings
+        self._latest = Latest(jobs, Lane.REPORT)
+        self._is_watched = False
+        self.result: Result | None = None
+        self.pdf: bytes | None = None
+        """Of exactly the result and options on screen; None from the moment that either changes."""
+        self.problem = ""
+        self.accepted_by = ""
+        self.include_photos = False
+        self.is_kept = False
+        """Whether this PDF has been saved or printed."""
+        fitting.changed.connect(self._follow_result)
+        visit.hiding_changed.connect(self.remake)
+        visit.cleared.connect(self._forget_choices)
+        settings.changed.connect(self._follow_setting)
+
+    @property
+    def doubts(self) -> list[Message]:
+        return [message for message in self.result.messages if message.status is Status.REVIEW] if self.result else []
+
+    @property
+    def options(self) -> ReportOptions:
+        settings = self._settings
+        return ReportOptions(
+            clinic_name=settings.clinic_name,
+            logo=settings.logo,
+            paper=settings.paper,
+            units=settings.units,
+            hide_sensitive=self._visit.hide_sensitive,
+            include_photos=self.include_photos,
+            accepted_doubts=frozenset(doubt.code for doubt in self.doubts if self.accepted_by),
+            accepted_by=self.accepted_by,
+        )
+
+    @property
+    def can_print(self) -> bool:
+        return self.pdf is not None and self.result is not None and not self.options.open_doubts(self.result)
+
+    def watch(self, is_watched: bool) -> None:
+        """The PDF is made only while someone looks at it."""
+        self._is_watched = is_watched
+        if is_watched and self.pdf is None and not self._latest.busy:
+            self.remake()
+
+    def accept_doubts(self, staff_name: str) -> None:
+        """Holds for this result alone: a new one asks again. An empty name withdraws it."""
+        self.accepted_by = staff_name.strip()
+        self.remake()
+
+    def set_include_photos(self, include: bool) -> None:
+        self.include_photos = include
+        self.remake()
+
+    def remake(self) -> None:
+        self._latest.drop()
+        self.pdf, self.problem, self.is_kept = None, "", False
+        result, options = self.result, self.options
+        if self._is_watched and result is not None and result.status is not Status.FAILED:
+
+            def work(progress: Progress) -> bytes:
+                from bodyscan_gui.report.pdf import report_bytes
+
+                return report_bytes(result, options)
+
+            self._latest.submit(
+                work,
+                self._accept,
+                title="Making the report",
+                on_failed=self._give_up,
+                on_cancelled=lambda: self._give_up("The report was cancelled."),
+            )
+        self.changed.emit()
+
+    def _follow_result(self) -> None:
+        if self._fitting.final is self.result:
+            self.changed.emit()
+        else:
+            self.result, self.accepted_by = self._fitting.final, ""
+            self.remake()
+
+    def _follow_setting(self, name: str) -> None:
+        if name in _SETTINGS_USED:
+            self.remake()
+
+    def _forget_choices(self) -> None:
+        self.include_photos = False
+
+    def _accept(self, pdf: bytes) -> None:
+        self.pdf = pdf
+        self.changed.emit()
+
+    def _give_up(self, problem: str) -> None:
+        self.problem = problem
+        self.changed.emit()

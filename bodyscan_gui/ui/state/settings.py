@@ -1,0 +1,108 @@
+"""What the workstation remembers between runs. Nothing here names a patient."""
+
+import hashlib
+import secrets
+import unicodedata
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from bodyscan_gui.report.options import Paper
+from bodyscan_gui.report.units import Units
+
+T = TypeVar("T")
+
+# As slow as the window can afford each time a name is typed, to make guessing at the stored digests dear.
+_DIGEST_ROUNDS = 20_000
+
+
+class Appearance(StrEnum):
+    SYSTEM = "system"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+class _Stored(Generic[T]):
+    """A setting kept as text. One that is absent or unreadable has its default."""
+
+    def __init__(self, read: Callable[[str], T], default: T) -> None:
+        self._read, self._default = read, default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, settings: Any, owner: type | None = None) -> T:
+        text = settings and settings.store.value(self._name)
+        try:
+            return self._read(str(text)) if text else self._default
+        except ValueError:
+            return self._default
+
+    def __set__(self, settings: "Settings", value: T) -> None:
+        if value != self.__get__(settings):
+            settings.store.setValue(self._name, "" if value is None else str(value))
+            settings.changed.emit(self._name)
+
+
+def _flag(text: str) -> bool:
+    return text == "True"
+
+
+class Settings(QObject):
+    changed = Signal(str)
+    """The name of the setting."""
+
+    clinic_name = _Stored(str, "")
+    logo = _Stored[Path | None](Path, None)
+    paper = _Stored(Paper, Paper.A4)
+    units = _Stored(Units, Units.METRIC)
+    appearance = _Stored(Appearance, Appearance.SYSTEM)
+    models_folder = _Stored[Path | None](Path, None)
+    download_declined = _Stored(_flag, False)
+    calibration = _Stored[Path | None](Path, None)
+    station_focal_px = _Stored[float | None](float, None)
+    station_size_px = _Stored(str, "")
+    """The size of the pictures that `station_focal_px` holds for."""
+    timer_s = _Stored(int, 10)
+    webcam_turn_deg = _Stored(int, 0)
+    mask_opacity_pct = _Stored(int, 35)
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        self.store = QSettings(str(folder / "workstation.ini"), QSettings.Format.IniFormat, self)
+
+    def follow_system(self) -> None:
+        """The system has gone light or dark."""
+        self.changed.emit("appearance")
+
+    def hides_for(self, name: str, patient_id: str) -> bool:
+        return any(self.store.contains(key) for key in self._hiding_keys(name, patient_id))
+
+    def set_hiding(self, name: str, patient_id: str, hide: bool) -> None:
+        """Kept under the name and under the ID, so that either finds it at the next visit."""
+        for key in self._hiding_keys(name, patient_id):
+            if hide:
+                self.store.setValue(key, True)
+            else:
+                self.store.remove(key)
+
+    def _hiding_keys(self, name: str, patient_id: str) -> list[str]:
+        if not self.store.contains("salt"):
+            self.store.setValue("salt", secrets.token_hex(16))
+        salt = str(self.store.value("salt")).encode()
+        identities = {"name": " ".join(sorted(_folded(name).split())), "id": "".join(_folded(patient_id).split())}
+        return [
+            "hidden/" + hashlib.pbkdf2_hmac("sha256", f"{kind} {text}".encode(), salt, _DIGEST_ROUNDS, 16).hex()
+            for kind, text in identities.items()
+            if text
+        ]
+
+
+def _folded(text: str) -> str:
+    """`Müller, Anna` and `anna muller` are one patient."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(c if c.isalnum() else " " for c in letters if not unicodedata.combining(c))

@@ -1,0 +1,127 @@
+"""Everything entered for the patient on screen."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from bodyscan_gui.arrays import Mask
+from bodyscan_gui.quantities import TYPED_NAMES
+from bodyscan_gui.report.options import SENSITIVE_NAMES
+from bodyscan_gui.ui.state.details import Details, read_details
+from bodyscan_gui.ui.state.settings import Settings
+from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.views import View, ViewKind
+
+
+class Visit(QObject):
+    details_changed = Signal()
+    shots_changed = Signal()
+    """A picture came or went, got its first mask, or changed kind."""
+    shot_edited = Signal(object)
+    hiding_changed = Signal()
+    cleared = Signal()
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self.details = Details()
+        self.reading = read_details(self.details)
+        self.shots: list[Shot] = []
+        self.hide_sensitive = False
+
+    @property
+    def is_empty(self) -> bool:
+        details = self.details
+        return not (self.shots or details.name or details.patient_id or details.sex or any(details.typed.values()))
+
+    @property
+    def is_tape_only(self) -> bool:
+        return not self.shots and not self.reading.values.keys().isdisjoint(TYPED_NAMES)
+
+    @property
+    def hidden_names(self) -> frozenset[str]:
+        return SENSITIVE_NAMES if self.hide_sensitive else frozenset()
+
+    @property
+    def ready_shots(self) -> list[Shot]:
+        return [shot for shot in self.shots if shot.view is not None]
+
+    @property
+    def obstacle(self) -> str:
+        """What stands between this visit and its analysis, as a sentence; empty when nothing does."""
+        reading = self.reading
+        if reading.problems:
+            return next(iter(reading.problems.values()))
+        if not self.shots and not self.is_tape_only:
+            return "Add a front and a side photo, or type tape measures."
+        if reading.missing:
+            return f"Enter the patient's {' and '.join(reading.missing)}."
+        if any(shot.is_pending for shot in self.shots):
+            return "The photos are still being outlined."
+        if self.shots and not self.ready_shots:
+            return "None of the photos can be used: add another."
+        return ""
+
+    def label_of(self, shot: Shot) -> str:
+        """`Front`, or `Side 2` where a kind repeats."""
+        if shot.view is None:
+            return "Photo"
+        kinds = [each.view.kind for each in self.shots if each.view]
+        kind = shot.view.kind
+        number = kinds[: self.ready_shots.index(shot) + 1].count(kind)
+        return kind.title() if kinds.count(kind) == 1 else f"{kind.title()} {number}"
+
+    def clear(self) -> None:
+        self.details, self.shots, self.hide_sensitive = Details(), [], False
+        self.reading = read_details(self.details)
+        for signal in (self.cleared, self.shots_changed, self.details_changed, self.hiding_changed):
+            signal.emit()
+
+    def set_details(self, details: Details) -> None:
+        before, self.details = self.details, details
+        if details == before:
+            return
+        self.reading = read_details(details)
+        renamed = (details.name, details.patient_id) != (before.name, before.patient_id)
+        if renamed and (self.hide_sensitive or self._settings.hides_for(details.name, details.patient_id)):
+            self.set_hiding(True)
+        self.details_changed.emit()
+
+    def set_hiding(self, hide: bool) -> None:
+        self.hide_sensitive = hide
+        self._settings.set_hiding(self.details.name, self.details.patient_id, hide)
+        self.hiding_changed.emit()
+
+    def choose_kinds(self, kinds: dict[Shot, ViewKind]) -> None:
+        for shot, kind in kinds.items():
+            shot.chosen_kind = kind
+            shot.become(kind)
+        self.shots_changed.emit()
+
+    def edit(self, shot: Shot, **changes: object) -> None:
+        """Change a view's `mask` or `keypoints`, as one step of undo."""
+        if shot.view is not None:
+            shot.history.record(shot.view)
+            self._show(shot, replace(shot.view, **changes))  # type: ignore[arg-type]
+
+    def edit_mask(self, shot: Shot, mask: Mask) -> None:
+        """A stroke that changes nothing leaves nothing to undo."""
+        if shot.view is not None and not np.array_equal(mask, shot.view.mask):
+            self.edit(shot, mask=mask)
+
+    def reset(self, shot: Shot) -> None:
+        if shot.outlined is not None:
+            self.edit(shot, mask=shot.outlined.view.mask, keypoints=None)
+
+    def undo(self, shot: Shot) -> None:
+        if shot.view is not None and shot.history.can_undo:
+            self._show(shot, shot.history.undo(shot.view))
+
+    def redo(self, shot: Shot) -> None:
+        if shot.view is not None and shot.history.can_redo:
+            self._show(shot, shot.history.redo(shot.view))
+
+    def _show(self, shot: Shot, view: View) -> None:
+        shot.view = view
+        self.shot_edited.emit(shot)

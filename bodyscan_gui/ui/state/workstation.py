@@ -1,0 +1,68 @@
+"""The parts of the workstation's state, wired together."""
+
+import gc
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.state.details import Details
+from bodyscan_gui.ui.state.fitting import Fitting
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane
+from bodyscan_gui.ui.state.masking import Masking
+from bodyscan_gui.ui.state.networks import Networks
+from bodyscan_gui.ui.state.reporting import Reporting
+from bodyscan_gui.ui.state.settings import Settings
+from bodyscan_gui.ui.state.visit import Visit
+from bodyscan_gui.views import View
+
+
+class Workstation(QObject):
+    warned = Signal(str)
+    """A problem that belongs to no one field or picture."""
+
+    def __init__(self, settings_folder: Path) -> None:
+        super().__init__()
+        self.settings = Settings(settings_folder)
+        self.jobs = JobRunner(self)
+        self.visit = Visit(self.settings)
+        self.networks = Networks(self.settings, self.jobs)
+        self.masking = Masking(self.visit, self.networks, self.jobs)
+        self.fitting = Fitting(self.visit, self.settings, self.jobs)
+        self.reporting = Reporting(self.visit, self.fitting, self.settings, self.jobs)
+        self.jobs.failed.connect(self.warned)
+        self.masking.refused.connect(self.warned)
+
+    def warm_up(self) -> None:
+        """Load the engine while staff type the first patient's name."""
+
+        def load_fitter(progress: Progress) -> None:
+            from bodyscan_gui.analysis import warm_up
+
+            warm_up()
+
+        self.jobs.submit(Lane.FIT, load_fitter, _spare_the_collector)
+        self.jobs.submit(Lane.MASKS, lambda _: self.networks.segmenter().warm_up(), _spare_the_collector)
+
+    def load_demo(self) -> None:
+        def render(progress: Progress) -> tuple[Patient, tuple[View, ...]]:
+            from bodyscan_gui.demo import demo_visit
+
+            return demo_visit()
+
+        def enter(demo: tuple[Patient, tuple[View, ...]]) -> None:
+            if self.visit.is_empty:
+                self.visit.set_details(Details.of(demo[0]))
+                self.masking.add_views("Synthetic photo", demo[1])
+
+        self.jobs.submit(Lane.FIT, render, enter, title="Drawing the demo patient")
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.settings.store.sync()
+
+
+def _spare_the_collector(_: object) -> None:
+    """The libraries' million objects live for good, and each full collection over them would stall the window."""
+    gc.freeze()

@@ -1,0 +1,139 @@
+"""Labels, buttons and layouts in the workstation's style. A `role` or `tone` selects rules of the style sheet."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bodyscan_gui.ui.look.icons import set_icon
+
+CAPTION_WIDTH_PX = 128
+
+Target = TypeVar("Target", bound=QObject)
+Box = TypeVar("Box", bound=QBoxLayout)
+Item = QWidget | QLayout | int | None
+"""A number is a gap in pixels, and None takes up the spare room."""
+
+
+def configured(target: Target, **properties: object) -> Target:
+    """Set Qt properties, as a constructor's keywords do; PySide's type stubs leave the inherited ones out."""
+    for name, value in properties.items():
+        if not target.setProperty(name, value):
+            raise TypeError(f"{type(target).__name__} takes no {name} of that type.")
+    return target
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """Always plain text: names and file names are never read as markup."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def button(text: str, run: Callable[[], object], glyph: str = "", role: str = "") -> QPushButton:
+    made = QPushButton(f" {text}" if glyph else text, autoDefault=False)
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setIconSize(QSize(18, 18))
+    if glyph:
+        set_icon(made, glyph, "on_accent" if role == "primary" else "ink")
+    made.clicked.connect(lambda: run())
+    return made
+
+
+def tool_button(action: QAction, size_px: int = 22) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setIconSize(QSize(size_px, size_px))
+    made.setAccessibleName(action.text())
+    return made
+
+
+def icon_button(glyph: str, tip: str, run: Callable[[], object]) -> QToolButton:
+    made = configured(QToolButton(), toolTip=tip, accessibleName=tip)
+    set_icon(made, glyph, "muted")
+    made.clicked.connect(lambda: run())
+    return made
+
+
+def row(*items: Item, gap: int = 8, margin: int = 0) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), items, gap, margin)
+
+
+def column(*items: Item, gap: int = 8, margin: int = 0) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, gap, margin)
+
+
+def captioned(caption: str, widget: QWidget) -> QHBoxLayout:
+    text = label(caption, wrap=True)
+    text.setFixedWidth(CAPTION_WIDTH_PX)
+    return row(text, widget)
+
+
+def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    if layout is not None:
+        made.setLayout(layout)
+    return made
+
+
+def rule() -> QFrame:
+    return frame(role="rule")
+
+
+def scrolled(layout: QLayout) -> QScrollArea:
+    area = configured(
+        QScrollArea(), widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+    )
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(frame(layout, "scrolled"))
+    return area
+
+
+def side_card(layout: QLayout, width_px: int) -> QFrame:
+    card = frame(column(scrolled(layout), margin=1), "card")
+    card.setFixedWidth(width_px)
+    return card
+
+
+def empty(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def _fill(layout: Box, items: tuple[Item, ...], gap: int, margin: int) -> Box:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout

@@ -1,0 +1,69 @@
+"""Printing a PDF through the system's dialog."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QBuffer, QMarginsF, QObject, QRectF
+from PySide6.QtGui import QPageLayout, QPageSize, QPainter
+from PySide6.QtPdf import QPdfDocument
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QWidget
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Cancelled, Progress
+from bodyscan_gui.report.options import Paper
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.workstation import Workstation
+
+_DOTS_PER_INCH = 400
+_PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
+
+
+def open_pdf(pdf: bytes, parent: QObject | None = None) -> QPdfDocument:
+    document = QPdfDocument()
+    document.setParent(parent)
+    source = QBuffer(document)
+    source.setData(pdf)
+    source.open(QBuffer.OpenModeFlag.ReadOnly)
+    document.load(source)
+    return document
+
+
+def ask_and_print(parent: QWidget, work: Workstation, pdf: bytes, on_done: Callable[[], object] | None = None) -> None:
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName("BodyScan")
+    printer.setPageSize(QPageSize(_PAGE_SIZES[work.settings.paper]))
+    printer.setPageMargins(QMarginsF(), QPageLayout.Unit.Point)
+    printer.setFullPage(True)
+    dialog = QPrintDialog(printer, parent)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    if accepted:
+        work.jobs.submit(Lane.REPORT, partial(_print, pdf, printer), lambda _: on_done and on_done(), title="Printing")
+
+
+def _print(pdf: bytes, printer: QPrinter, progress: Progress) -> None:
+    document, ranges = open_pdf(pdf), printer.pageRanges()
+    pages = [page for page in range(document.pageCount()) if ranges.isEmpty() or ranges.contains(page + 1)]
+    if not pages:
+        raise InputError(f"Nothing was printed: the last page is {document.pageCount()}.")
+    if printer.pageOrder() == QPrinter.PageOrder.LastPageFirst:
+        pages.reverse()
+    pages *= 1 if printer.supportsMultipleCopies() else printer.copyCount()
+    painter = QPainter()
+    if not painter.begin(printer):
+        raise InputError("The printer did not take the pages: check that it is connected, or save the PDF instead.")
+    try:
+        for count, page in enumerate(pages):
+            progress(count / len(pages), "Printing")
+            if count:
+                printer.newPage()
+            image = document.render(page, (document.pagePointSize(page) * _DOTS_PER_INCH / 72).toSize())
+            paper = printer.paperRect(QPrinter.Unit.DevicePixel)
+            scale = min(paper.width() / image.width(), paper.height() / image.height())
+            painter.drawImage(QRectF(0, 0, image.width() * scale, image.height() * scale), image)
+    except Cancelled:
+        printer.abort()
+        raise
+    finally:
+        painter.end()

@@ -1,0 +1,36 @@
+"""A choice among a few values, all in view."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from bodyscan_gui.ui.widgets.parts import configured, row
+
+
+class Segments(QFrame):
+    chosen = Signal(object)
+    """By the user; `show_value` is silent."""
+
+    def __init__(self, labels: Mapping[Any, str], value: object = None) -> None:
+        super().__init__()
+        self.setProperty("role", "segments")
+        self.buttons = {
+            each: configured(QPushButton(text), autoDefault=False, checkable=True) for each, text in labels.items()
+        }
+        for each, button in self.buttons.items():
+            button.setProperty("role", "segment")
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.clicked.connect(lambda _=False, each=each: self.choose(each))
+        self.setLayout(row(*self.buttons.values(), gap=2, margin=2))
+        self.show_value(value)
+
+    def show_value(self, value: object) -> None:
+        self.value: Any = value
+        for each, button in self.buttons.items():
+            button.setChecked(each == value)
+
+    def choose(self, value: object) -> None:
+        self.show_value(value)
+        self.chosen.emit(value)

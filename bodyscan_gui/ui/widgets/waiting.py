@@ -1,0 +1,26 @@
+"""What the Fit and Report panes show while there is no result to show."""
+
+from bodyscan_gui.messages import Status
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.notices import Placeholder
+from bodyscan_gui.ui.widgets.parts import button
+
+
+class Waiting(Placeholder):
+    def __init__(self, work: Workstation, glyph: str) -> None:
+        retry = button("Try again", work.fitting.run)
+        super().__init__(glyph, "", "", retry)
+        self._fitting, self._visit, self.retry = work.fitting, work.visit, retry
+        work.fitting.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        fitting, final = self._fitting, self._fitting.final
+        self.retry.setVisible(bool(fitting.problem))
+        if final is not None and final.status is Status.FAILED:
+            causes = (message.text for message in final.messages if message.status is Status.FAILED)
+            self.say("These pictures give no result", "\n".join(causes))
+        elif self._visit.obstacle or fitting.problem:
+            self.say("No result yet", fitting.waiting_for)
+        else:
+            self.say("Fitting the body", "This takes a moment.")
