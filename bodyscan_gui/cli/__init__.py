@@ -1,1 +1,59 @@
-"""The command line, one module a command."""
+"""The command line, one module a command.
+
+Each module imports the engine inside its `run`, so that `--help` and a mistyped option answer at once.
+"""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from bodyscan_gui.cli import analyze, batch, calibrate, demo, predict, window
+from bodyscan_gui.errors import InputError
+
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="bodyscan",
+        description="A 3D body, tape measures and body composition from photos. With no command, opens the window.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    parser.set_defaults(run=window.run)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (demo, analyze, batch, calibrate, predict):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.SUMMARY, description=module.__doc__, allow_abbrev=False)
+        command.set_defaults(run=module.run)
+        module.add_arguments(command)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file name that the terminal cannot spell must not end a run that has done its work.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        options = build_parser().parse_args(arguments)
+        if options.version:
+            from importlib.metadata import version
+
+            print("BodyScan", version("bodyscan"))
+        else:
+            options.run(options)
+    except InputError as error:
+        print("bodyscan:", *str(error).splitlines(), file=sys.stderr)
+        return EXIT_BAD_INPUT
+    except KeyboardInterrupt:
+        print("bodyscan: Stopped.", file=sys.stderr)
+        return EXIT_INTERRUPTED
+    return 0

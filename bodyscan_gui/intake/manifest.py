@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.tables import is_missing, parse_number, read_table, require_aligned
+from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, is_missing, parse_number, read_table
 from bodyscan_gui.intake.units import parse_age_y, parse_height_cm, parse_length_cm, parse_sex, parse_weight_kg
 from bodyscan_gui.patient import Condition, Patient
 from bodyscan_gui.quantities import TYPED_NAMES
@@ -42,7 +42,8 @@ class Visit:
     """The earlier row that has the same ID, if there is one."""
 
     def patient(self) -> Patient:
-        require_aligned(self.cells)
+        if SURPLUS in self.cells:
+            raise InputError(SURPLUS_CAUSE)
         if "id" not in self.cells:
             raise InputError("This row has no id.")
         if self.repeats_row is not None:

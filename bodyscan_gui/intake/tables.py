@@ -26,6 +26,7 @@ MAX_TITLE_ROWS = 50
 
 SURPLUS = "surplus cells"
 """The column for whatever a row holds to the right of the header's last name. No name in a file becomes this."""
+SURPLUS_CAUSE = "This row has more cells than the header: look for a comma inside a number or a name."
 
 FORMULA_START = r"'*[=+\-@\t\r]"
 """How a text begins that a spreadsheet would run as a formula, after any apostrophes that guard it."""
@@ -92,12 +93,6 @@ def parse_numbers(column: pd.Series) -> pd.Series:
     return numbers
 
 
-def require_aligned(row: Mapping[str, str]) -> None:
-    """Refuse a row whose cells have slipped out of their columns."""
-    if row.get(SURPLUS):
-        raise InputError("This row has more cells than the header: look for a comma inside a number or a name.")
-
-
 class _HeaderFinder:
     def __init__(self, file_name: str, required: Collection[str], aliases: Mapping[str, str]) -> None:
         self.file_name, self.required, self.aliases = file_name, required, aliases
@@ -117,7 +112,7 @@ class _HeaderFinder:
     def table(self, rows: Iterator[Sequence[str]], position: int) -> pd.DataFrame:
         names = self.names(next(islice(rows, position, None), []))
         if lacking := [name for name in self.required if name not in names]:
-            raise InputError(f"{self.file_name} has no column named {' or '.join(lacking)}.")
+            raise InputError(f"{self.file_name} has no column named {' or '.join(lacking[:3])}.")
         kept = {name: at for at, name in enumerate(names) if name}
         if twice := [name for name, count in Counter(names).items() if name and count > 1]:
             raise InputError(f"{self.file_name} has more than one column for {twice[0]}.")

@@ -1,0 +1,95 @@
+"""Analyse one patient's photos or masks, and write result.json, report.pdf and body.ply."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from bodyscan_gui.cli import arguments
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake import units
+from bodyscan_gui.patient import Condition, Patient
+
+SUMMARY = "one patient's photos to values, a report and a mesh"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    pictures = parser.add_argument_group("pictures", "Photos or two-valued masks. Repeat an option for more shots.")
+    for view in ("front", "side", "back"):
+        pictures.add_argument(
+            f"--{view}", type=Path, action="append", default=[], metavar="FILE", required=view == "front"
+        )
+
+    patient = parser.add_argument_group("patient")
+    patient.add_argument("--sex", required=True, help="female or male")
+    patient.add_argument("--age", help="years, or a date of birth; without it there is no body composition")
+    patient.add_argument("--height", required=True, help="165, 1.65m or 5ft5")
+    patient.add_argument("--weight", help="62, 137lb or 9st11; without it the result is `review`")
+    patient.add_argument(
+        "--tape", action="append", default=[], metavar="NAME=CM", help="a tape measure, such as hip_cm=98; repeatable"
+    )
+    patient.add_argument("--name", default="", metavar="TEXT", help="printed on the report")
+    patient.add_argument("--id", default="", metavar="TEXT", help="printed on the report")
+    for condition in Condition:
+        patient.add_argument(
+            f"--{condition.replace('_', '-')}",
+            dest="conditions",
+            action="append_const",
+            const=condition,
+            default=[],
+            help=f"with {condition.label}, only measures are given",
+        )
+
+    arguments.add_output(parser, "DIR", "the folder for the three files")
+    arguments.add_fit_options(parser)
+    arguments.add_report_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from bodyscan_gui.result_folder import clear_results, save_result
+
+    # Before anything that can fail, or the last patient's report would be left looking like this one's.
+    clear_results(options.out, options.overwrite)
+    patient, report = _patient(options), arguments.report_options(options)
+
+    from bodyscan_gui.calibration import Calibration
+    from bodyscan_gui.cli.console import progress_bar, show_result
+    from bodyscan_gui.pictures import analyze_pictures
+
+    with progress_bar() as progress:
+        result = analyze_pictures(
+            patient,
+            front=options.front,
+            side=options.side,
+            back=options.back,
+            options=arguments.picture_options(options),
+            calibration=Calibration.load(options.calibration) if options.calibration else None,
+            weight_check=options.weight_check,
+            progress=progress,
+        )
+    show_result(result, save_result(result, options.out, report))
+
+
+def _patient(options: argparse.Namespace) -> Patient:
+    return Patient(
+        sex=units.parse_sex(options.sex),
+        height_cm=units.parse_height_cm(options.height),
+        weight_kg=units.parse_weight_kg(options.weight) if options.weight else None,
+        age_y=units.parse_age_y(options.age) if options.age else None,
+        name=options.name,
+        patient_id=options.id,
+        tape_cm=_tape_cm(options.tape),
+        conditions=frozenset(options.conditions),
+    )
+
+
+def _tape_cm(entries: Iterable[str]) -> dict[str, float]:
+    tape_cm: dict[str, float] = {}
+    for entry in entries:
+        name, equals, length = entry.partition("=")
+        name = name.strip().lower()
+        if not equals:
+            raise InputError(f"--tape takes NAME=CM, such as hip_cm=98, not {entry!r}.")
+        if name in tape_cm:
+            raise InputError(f"--tape gives {name} twice: keep one.")
+        tape_cm[name] = units.parse_length_cm(length)
+    return tape_cm

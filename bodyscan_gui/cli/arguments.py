@@ -1,0 +1,84 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.errors import InputError
+
+if TYPE_CHECKING:
+    from bodyscan_gui.pictures import PictureOptions
+    from bodyscan_gui.report.options import ReportOptions
+
+
+def add_output(parser: argparse.ArgumentParser, metavar: str, meaning: str, required: bool = True) -> None:
+    parser.add_argument("--out", type=Path, metavar=metavar, required=required, help=meaning)
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+
+
+def add_fit_options(parser: argparse.ArgumentParser) -> None:
+    fit = parser.add_argument_group("fit")
+    fit.add_argument("--calibration", type=Path, metavar="FILE", help="a file from `bodyscan calibrate`")
+    fit.add_argument(
+        "--no-weight-check",
+        dest="weight_check",
+        action="store_false",
+        help="skip the second solve, which gives bmi_from_shape and checks the typed weight",
+    )
+    fit.add_argument("--focal-35mm", type=float, metavar="MM", help="the station's focal length, as 35 mm equivalent")
+
+    masks = parser.add_argument_group("masks from photos")
+    masks.add_argument("--background", type=Path, metavar="FILE", help="a photo of the empty scene")
+    source = masks.add_mutually_exclusive_group()
+    source.add_argument("--models", type=Path, metavar="DIR", help="take the networks from this folder")
+    source.add_argument("--no-networks", action="store_true", help="use GrabCut, for a plain backdrop")
+    masks.add_argument("--no-download", action="store_true", help="open no connection, even if the networks are absent")
+
+
+def picture_options(options: argparse.Namespace) -> "PictureOptions":
+    from bodyscan_gui.cli.networks import download_once, explain_absence
+    from bodyscan_gui.pictures import PictureOptions
+
+    return PictureOptions(
+        background=options.background,
+        focal_35mm=options.focal_35mm,
+        use_networks=not options.no_networks,
+        models=options.models,
+        fetch_networks=explain_absence if options.no_download else download_once,
+    )
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    report = parser.add_argument_group("report")
+    report.add_argument("--clinic", default="", metavar="TEXT", help="the clinic's name")
+    report.add_argument("--logo", type=Path, metavar="FILE", help="the clinic's logo, PNG or JPEG")
+    report.add_argument("--paper", type=str.lower, choices=("a4", "letter"), default="a4")
+    report.add_argument(
+        "--units", type=str.lower, choices=("metric", "us"), default="metric", help="of the PDF; the JSON is metric"
+    )
+    report.add_argument(
+        "--hide-sensitive", action="store_true", help="leave the body picture, weight and fat off the patient's page"
+    )
+    report.add_argument("--include-photos", action="store_true", help="add a page with the photos, faces covered")
+    report.add_argument(
+        "--accept", action="append", default=[], metavar="CODE", help="accept the doubt with this code; repeatable"
+    )
+    report.add_argument("--accepted-by", default="", metavar="NAME", help="who accepts those doubts")
+
+
+def report_options(options: argparse.Namespace) -> "ReportOptions":
+    from bodyscan_gui.report.options import Paper, ReportOptions
+    from bodyscan_gui.report.units import Units
+
+    if options.accept and not options.accepted_by.strip():
+        raise InputError("--accept needs --accepted-by: the report names who accepted each doubt.")
+    return ReportOptions(
+        clinic_name=options.clinic,
+        logo=options.logo,
+        paper=Paper(options.paper),
+        units=Units(options.units),
+        hide_sensitive=options.hide_sensitive,
+        include_photos=options.include_photos,
+        accepted_doubts=frozenset(options.accept),
+        accepted_by=options.accepted_by,
+    )

@@ -1,0 +1,24 @@
+"""Learn a site's own measuring protocol. A reference column named like a built-in measure corrects that measure; any
+other is learned as a new one. Use the file with --calibration."""
+
+import argparse
+from pathlib import Path
+
+from bodyscan_gui.cli import arguments
+
+SUMMARY = "learn a site's own tape protocol from reference measures"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, metavar="RESULTS.csv", help="from `bodyscan batch`")
+    parser.add_argument("reference", type=Path, metavar="REFERENCE.csv", help="id, and a column for each measure")
+    arguments.add_output(parser, "FILE", "the calibration")
+
+
+def run(options: argparse.Namespace) -> None:
+    from bodyscan_gui.research.calibrate import calibrate_files
+
+    calibration = calibrate_files(options.results, options.reference, options.out, overwrite=options.overwrite)
+    print("Mean absolute error on people left out in turn, in each measure's unit:")
+    print(calibration.summary.to_string(index=False, float_format="{:.2f}".format))
+    print("Wrote", options.out)

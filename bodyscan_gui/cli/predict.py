@@ -1,0 +1,23 @@
+"""Estimate body composition for every row of a table. It needs the columns id, sex, age_y, height_cm and weight_kg, and
+takes any tape measures, such as waist_iliac_cm and hip_cm."""
+
+import argparse
+from pathlib import Path
+
+from bodyscan_gui.cli import arguments
+
+SUMMARY = "a table of tape measures to body composition"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", type=Path, metavar="TABLE", help="a CSV file or an Excel workbook")
+    arguments.add_output(parser, "RESULTS.csv", "the results; a workbook if the name ends in .xlsx")
+
+
+def run(options: argparse.Namespace) -> None:
+    from bodyscan_gui.cli.console import progress_bar, show_counts
+    from bodyscan_gui.research.predict import predict_table
+
+    with progress_bar() as progress:
+        counts = predict_table(options.table, options.out, overwrite=options.overwrite, progress=progress)
+    show_counts(counts, options.out)

@@ -1,0 +1,18 @@
+"""Open the workstation."""
+
+import argparse
+import os
+import sys
+
+from bodyscan_gui.errors import InputError
+
+
+def run(options: argparse.Namespace, demo: bool = False) -> None:
+    # Qt would abort the process with a page of plugin names.
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError(
+            "There is no screen for the window. `bodyscan demo --out DIR` and the other commands need none."
+        )
+    from bodyscan_gui.ui import app
+
+    sys.exit(app.run(demo=demo))

@@ -1,0 +1,86 @@
+"""A table of results: its columns, and one row for each row of the input, whatever becomes of that."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from bodyscan_gui.body.model import load_body_model
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.manifest import Visit
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import Patient, Sex
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.research.table_writer import Cell, Row, write_table
+from bodyscan_gui.results import Result
+
+PATIENT_COLUMNS = ("id", "subject", "sex", "age_y", "height_cm", "weight_kg")
+LEADING_COLUMNS = (*PATIENT_COLUMNS, "model_version", "status", "message")
+TRAILING_COLUMNS = ("message_codes", "calibration")
+_DECIMALS = 4
+
+
+def result_columns(names: Iterable[str], fit_columns: Sequence[str] = ()) -> list[str]:
+    values = [name + suffix for name in dict.fromkeys(names) for suffix in ("", "_low", "_high")]
+    return [*LEADING_COLUMNS, *values, *fit_columns, *TRAILING_COLUMNS]
+
+
+def shape_columns() -> list[str]:
+    count = max(load_body_model(sex).component_count for sex in Sex)
+    return [f"shape_{index:02}" for index in range(count)]
+
+
+def failed_row(visit: Visit, code: str, cause: str) -> Row:
+    return {**_identity(visit), "status": Status.FAILED.value, "message": cause, "message_codes": code}
+
+
+def result_row(visit: Visit, analyze: Callable[[Patient], Result]) -> Row:
+    """Never raises: whatever goes wrong becomes this row's cause of failure."""
+    cells: dict[str, Cell] = {}
+    try:
+        patient = visit.patient()
+        cells = {name: getattr(patient, name) for name in ("sex", "age_y", "height_cm", "weight_kg")}
+        return {**_identity(visit), **cells, **_result_cells(analyze(patient), list(visit.pictures()))}
+    except InputError as error:
+        return {**cells, **failed_row(visit, "bad_input", str(error))}
+    except Exception as error:
+        cause = f"A fault in BodyScan stopped this row ({type(error).__name__}): `bodyscan analyze` shows where."
+        return {**cells, **failed_row(visit, "fault", cause)}
+
+
+def write_results(
+    path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[Row], total: int, progress: Progress
+) -> Counter[Status]:
+    """Write the rows as they come, and count their statuses."""
+    counts: Counter[Status] = Counter()
+
+    def counted() -> Iterator[Row]:
+        progress(0, f"0 of {total} rows")
+        for done, row in enumerate(rows, 1):
+            counts[Status(str(row["status"]))] += 1
+            yield row
+            progress(done / total, f"{done} of {total} rows")
+
+    write_table(path, columns, counted())
+    return counts
+
+
+def _identity(visit: Visit) -> Row:
+    return {name: visit.cells.get(name) for name in ("id", "subject")}
+
+
+def _result_cells(result: Result, picture_columns: Sequence[str]) -> Row:
+    numbers: dict[str, float] = {}
+    for name, estimate in result.values.items():
+        numbers |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    if result.fit is not None and result.status is not Status.FAILED:
+        numbers |= {f"iou_{column}": view.iou for column, view in zip(picture_columns, result.fit.views, strict=True)}
+        numbers |= zip(shape_columns(), result.fit.shape, strict=False)
+    worst_first = sorted(result.messages, key=lambda message: -list(Status).index(message.status))
+    return {
+        "model_version": result.model_version,
+        "status": result.status.value,
+        "message": " ".join(message.text for message in worst_first) or None,
+        "message_codes": " ".join(dict.fromkeys(message.code for message in worst_first)) or None,
+        "calibration": result.calibration_name or None,
+        **{name: round(float(number), _DECIMALS) for name, number in numbers.items()},
+    }

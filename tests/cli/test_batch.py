@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bodyscan_gui.demo import DEMO_PATIENT, DEMO_TAPE_CM
+from bodyscan_gui.progress import Cancelled
+from bodyscan_gui.research.batch import run_batch
+
+SIZE = f"{DEMO_PATIENT.height_cm},{DEMO_PATIENT.weight_kg}"
+HEADER = "id,subject,sex,height_cm,weight_kg,age_y,front,side,side2\n"
+GOOD_ROW = f"007,-S1,female,{SIZE},41,../front.png,../side.png,\n"
+MANIFEST = (
+    HEADER
+    + GOOD_ROW
+    + f"lost,,female,{SIZE},41,../lost.png,../side.png,\n"
+    + "tall,,female,650,68,41,../front.png,../side.png,\n"
+    + f"empty,,female,{SIZE},41,../empty.png,../side.png,\n"
+    + f"none,,female,{SIZE},41,,,\n"
+    + f"-ageless,-S1,female,{SIZE},,../front.png,,../side.png\n"
+)
+
+
+@pytest.fixture
+def manifest(desk):
+    path = desk / "study" / "manifest.csv"
+    path.parent.mkdir()
+    path.write_text(HEADER + GOOD_ROW)
+    return path
+
+
+def read(name):
+    return pd.read_csv(name, dtype={"id": str}).set_index("id")
+
+
+def test_rows_keep_their_order_and_a_bad_one_fails_alone(bodyscan, manifest):
+    manifest.write_text(MANIFEST)
+    outcome = bodyscan("batch study/manifest.csv --out results.csv")
+    assert (outcome.code, outcome.err) == (0, "")
+    assert "2 ok, 0 review, 4 failed" in outcome.out
+    results = read("results.csv")
+    assert list(results.index) == ["007", "lost", "tall", "empty", "none", "-ageless"]
+    assert list(results["status"]) == ["ok", "failed", "failed", "failed", "failed", "ok"]
+    assert " ".join(results.columns[:8]) == "subject sex age_y height_cm weight_kg model_version status message"
+    for row, cause in {"lost": "lost.png", "tall": "650", "empty": "empty", "none": "no picture"}.items():
+        assert cause in results.loc[row, "message"]
+        assert results.loc[row, ["hip_cm", "fat_pct", "iou_front", "shape_00"]].isna().all()
+
+    good, ageless = results.loc["007"], results.loc["-ageless"]
+    assert good["hip_cm_low"] < DEMO_TAPE_CM["hip_cm"] < good["hip_cm_high"]
+    assert min(good["iou_front"], good["iou_side"], ageless["iou_side2"]) > 0.93
+    assert good[["fat_pct", "bmi_from_shape", "shape_00"]].notna().all()
+    assert ageless[["fat_pct", "age_y", "iou_side"]].isna().all()
+
+
+def test_two_workers_give_what_one_does(bodyscan, manifest):
+    manifest.write_text(MANIFEST)
+    for jobs in (1, 2):
+        assert bodyscan(f"batch study/manifest.csv --out {jobs}.csv --jobs {jobs} --no-weight-check").code == 0
+    pd.testing.assert_frame_equal(read("1.csv"), read("2.csv"), atol=0.01)
+    assert read("2.csv")["bmi_from_shape"].isna().all()
+
+
+def test_masks_load_neither_torch_nor_qt(modules_loaded_by, manifest):
+    assert not modules_loaded_by("batch study/manifest.csv --out results.csv") & {"torch", "transformers", "PySide6"}
+    assert list(read("results.csv")["status"]) == ["ok"]
+
+
+def test_a_fault_in_one_row_does_not_end_the_batch(bodyscan, manifest, monkeypatch):
+    monkeypatch.setattr("bodyscan_gui.pictures.analyze", lambda *arguments, **options: 1 / 0)
+    assert bodyscan("batch study/manifest.csv --out results.csv").code == 0
+    assert "ZeroDivisionError" in read("results.csv").loc["007", "message"]
+
+
+def test_results_are_replaced_only_when_asked_and_the_manifest_never(bodyscan, manifest):
+    Path("results.csv").write_text("earlier")
+    bodyscan("batch study/manifest.csv --out results.csv").assert_refused("--overwrite")
+    bodyscan("batch lost.csv --out results.csv --overwrite").assert_refused("lost.csv")
+    bodyscan("batch study/manifest.csv --out study/../study/manifest.csv --overwrite").assert_refused("inputs")
+    assert (Path("results.csv").read_text(), manifest.read_text()) == ("earlier", HEADER + GOOD_ROW)
+    assert bodyscan("batch study/manifest.csv --out results.csv --overwrite").code == 0
+    assert list(read("results.csv").index) == ["007"]
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--jobs 0", "at least 1"),
+        ("--calibration notes.png", "not a BodyScan calibration"),
+        ("--background lost.jpg", "lost.jpg"),
+        ("--out study", "is a folder"),
+    ],
+)
+def test_an_unusable_option_is_refused_before_any_row(bodyscan, manifest, option, cause):
+    bodyscan(f"batch study/manifest.csv --out results.csv {option}").assert_refused(cause)
+    assert not Path("results.csv").exists()
+
+
+def test_a_cancelled_batch_leaves_no_file(manifest):
+    def cancel_after_a_row(share, step):
+        if share > 0:
+            raise Cancelled
+
+    manifest.write_text(MANIFEST)
+    with pytest.raises(Cancelled):
+        run_batch(manifest, manifest.with_name("results.csv"), progress=cancel_after_a_row)
+    assert list(manifest.parent.iterdir()) == [manifest]
