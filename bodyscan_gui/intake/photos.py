@@ -101,7 +101,8 @@ def _decode(image: Image.Image, path: Path) -> Pixels:
         ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         samples = np.asarray(image)
-        image = Image.fromarray(cv2.convertScaleAbs(samples, alpha=255 / max(float(samples.max()), 1e-9)))
+        white = 65535 if image.mode.startswith("I;16") and samples.max() > 255 else max(float(samples.max()), 1e-9)
+        image = Image.fromarray(cv2.convertScaleAbs(samples, alpha=255 / white))
     if image.mode in ("1", "P", "PA"):
         image = image.convert("RGBA" if image.has_transparency_data else "L" if image.mode == "1" else "RGB")
     # Shrinking first keeps the colour conversion of a huge photo quick and small.
@@ -114,6 +115,8 @@ def _decode_deep_tiff(path: Path, profile: bytes | None) -> tuple[Image.Image, b
     if decoded is None:
         raise ValueError("The TIFF does not decode.")
     samples = np.asarray(decoded, np.uint16)
+    if samples.max() <= 255:  # Labels of a mask, not light.
+        samples = samples * np.uint16(257)
     linear = is_linear(samples, profile)
     narrow = to_eight_bits(samples, linear=linear)
     del decoded, samples
@@ -133,7 +136,7 @@ def _silhouette(pixels: Pixels) -> Mask | None:
         for region in (light, cv2.bitwise_not(light)):
             inside = grey[cv2.erode(region, np.ones((9, 9), np.uint8)) > 0][::5]
             # Even a black suit before a white wall has a face and folds; a mask has nothing but ringing.
-            if not inside.size or np.ptp(np.percentile(inside, [2, 98])) > 0.05 * (lightest - darkest):
+            if not inside.size or np.ptp(np.percentile(inside, [0.5, 99.5])) > 0.05 * (lightest - darkest):
                 return None
     rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
     return np.asarray(light == 0 if np.count_nonzero(rim) > rim.size / 2 else light > 0)

@@ -115,7 +115,7 @@ def _skeleton_cut(lab: Floats, backdrop: Floats, rough: Mask) -> Mask:
 def _without_stripes(mask: Mask, height_px: int) -> Mask:
     """A skirting board of the trousers' colour cuts a slot in each leg, and one that slopes leaves a sliver."""
     slot, sliver = (np.ones((max(3, round(share * height_px)) | 1, 1), np.uint8) for share in (0.025, 0.012))
-    joined = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, slot)
+    joined = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, slot, borderValue=0)
     return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_OPEN, sliver) > 0)
 
 
