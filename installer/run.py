@@ -29,6 +29,7 @@ WINDOW_LIBRARIES = {
     "libGL.so.1": "libgl1",
     "libGLX_mesa.so.0": "libglx-mesa0",
     "libX11-xcb.so.1": "libx11-xcb1",
+    "libXrandr.so.2": "libxrandr2",
     "libbrotlidec.so.1": "libbrotli1",
     "libcups.so.2": "libcups2",
     "libdbus-1.so.3": "libdbus-1-3",
