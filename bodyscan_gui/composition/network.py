@@ -6,14 +6,29 @@ import numpy as np
 from scipy.special import expit
 
 from bodyscan_gui.arrays import Floats
-from bodyscan_gui.composition.people import OLDEST_Y, People
+from bodyscan_gui.composition.people import OLDEST_REGIONAL_Y, OLDEST_Y, TAPE_INPUTS, People
 from bodyscan_gui.patient import Sex
 
 
-def network_inputs(sex: Sex, people: People, scores: Floats, oldest_y: float = OLDEST_Y) -> Floats:
-    """(people, inputs): a constant, era, sex, the three basics, and the tape's scores with their gaps filled."""
-    one = np.ones(len(scores))
-    return np.column_stack([one, one * people.early_era, one * (sex == Sex.MALE), people.basics(oldest_y), scores])
+ERA_INPUTS, MALE_INPUT = slice(1, 7), 7
+_SEEN_LATE = np.array([name not in ("mid_thigh_cm", "calf_cm") for name in TAPE_INPUTS])
+
+
+def network_inputs(sex: Sex, people: People, scores: Floats) -> Floats:
+    """(2, ..., people, inputs) from (..., people, tape) scores without gaps.
+
+    The inputs are a constant, the early era's own terms, the sex, the three basics and the scores. The second
+    copy is for the shares from `FIRST_LATE_SHARE` on, which no scan pairs with a thigh, a calf or an age over 59:
+    it has none of them, so that those shares rest on nothing that the data leave free.
+    """
+    one = np.ones(len(people.age_y))
+    male, copies = one * (sex == Sex.MALE), []
+    for oldest_y, seen in ((OLDEST_Y, scores), (OLDEST_REGIONAL_Y, scores * _SEEN_LATE)):
+        basics = people.basics(oldest_y)
+        era = (one * people.early_era)[:, None] * np.column_stack([one, male, basics, basics[:, 1] ** 2])
+        fixed = np.column_stack([one, era, male, basics])
+        copies.append(np.concatenate([np.broadcast_to(fixed, (*seen.shape[:-1], fixed.shape[1])), seen], axis=-1))
+    return np.stack(copies)
 
 
 @dataclass(frozen=True, eq=False)

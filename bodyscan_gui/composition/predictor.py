@@ -13,7 +13,7 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.composition.network import Network, network_inputs
 from bodyscan_gui.composition.people import OLDEST_REGIONAL_Y, People
 from bodyscan_gui.composition.tape_model import TapeModel, fill_gaps
-from bodyscan_gui.composition.tissues import Share, tissues
+from bodyscan_gui.composition.tissues import FIRST_LATE_SHARE, Share, tissues
 from bodyscan_gui.patient import Sex
 from bodyscan_gui.quantities import COMPOSITION_NAMES
 from bodyscan_gui.resources import resource_path
@@ -22,6 +22,7 @@ MODEL_PATH = resource_path("models", "composition.npz")
 
 SCORE_LIMIT = 5.0
 """A tape measure more standard deviations than this from the usual is beyond the data, and is left out."""
+THIN_BMI = 21.0
 _SCORE_STEP = 0.25
 _LOG_WEIGHT_STEP = 0.01
 
@@ -89,15 +90,9 @@ class Predictor:
 
     def _values(self, people: People, trials: Floats) -> Floats:
         """(trials, people, quantities) from (trials, people, inputs) scores without gaps."""
-
-        def logits(*oldest_y: float) -> Floats:
-            inputs = np.repeat(network_inputs(self.sex, people, trials[0], *oldest_y)[None], len(trials), axis=0)
-            inputs[..., -trials.shape[2] :] = trials
-            return self.regressor(inputs.reshape(-1, inputs.shape[2])).T.reshape(len(Share), *trials.shape[:2])
-
-        shares = expit(logits())
-        if (people.age_y > OLDEST_REGIONAL_Y).any():
-            shares[Share.TRUNK_OF_OTHER_LEAN :] = expit(logits(OLDEST_REGIONAL_Y)[Share.TRUNK_OF_OTHER_LEAN :])
+        inputs = network_inputs(self.sex, people, trials)
+        logits = self.regressor(inputs.reshape(-1, inputs.shape[-1])).T.reshape(len(Share), *inputs.shape[:-1])
+        shares = expit(np.concatenate([logits[:FIRST_LATE_SHARE, 0], logits[FIRST_LATE_SHARE:, 1]]))
         parts = tissues(shares, people.weight_kg, people.height_cm)
         return np.stack([parts[name] for name in COMPOSITION_NAMES], axis=-1)
 
@@ -105,7 +100,9 @@ class Predictor:
 def error_terms(people: People, prediction: Prediction) -> Floats:
     """What the size of the error depends on: BMI, age and the predicted percent fat."""
     fatness = np.log(prediction.values[:, COMPOSITION_NAMES.index("fat_pct")] / 32) / 0.25
-    return people.terms(np.column_stack([people.basics(OLDEST_REGIONAL_Y)[:, 1:], fatness]))
+    smooth = people.terms(np.column_stack([people.basics(OLDEST_REGIONAL_Y)[:, 1:], fatness]))
+    # Relative errors climb steeply in the very thin, faster than a quadratic can follow.
+    return np.column_stack([smooth, (THIN_BMI - people.bmi).clip(min=0)])
 
 
 def intervals(errors: ErrorModel, people: People, prediction: Prediction) -> Floats:

@@ -17,12 +17,15 @@ class Share(IntEnum):
     GYNOID_OF_NON_ANDROID_FAT = 6
     ANDROID_OF_OTHER_LEAN = 7
     GYNOID_OF_NON_ANDROID_LEAN = 8
-    # NHANES has the rest only up to `OLDEST_REGIONAL_Y`.
     TRUNK_OF_OTHER_LEAN = 9
     ARMS_OF_LIMB_FAT = 10
     ARMS_OF_LIMB_LEAN = 11
     VISCERAL_OF_TRUNK_FAT = 12
     SUBCUTANEOUS_OF_NON_VISCERAL_TRUNK_FAT = 13
+
+
+FIRST_LATE_SHARE = Share.TRUNK_OF_OTHER_LEAN
+"""This share and those after it are known only from NHANES 2011-2018."""
 
 
 def tissues(shares: Any, weight_kg: Any, height_cm: Any) -> dict[str, Any]:

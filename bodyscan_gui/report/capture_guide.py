@@ -15,8 +15,7 @@ from bodyscan_gui.fitting.studio import Shot, expose
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.options import Paper
-from bodyscan_gui.report.pdf import _ONE_AT_A_TIME
-from bodyscan_gui.report.sheet import Box, Sheet
+from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME, Box, Sheet
 from bodyscan_gui.report.typesetting import Style
 from bodyscan_gui.segmentation.outline import Outline
 
@@ -57,7 +56,7 @@ _ADVICE = {
 def write_capture_guide(path: str | os.PathLike[str], paper: Paper | str = Paper.A4) -> None:
     file = io.BytesIO()
     front, side = (_outline_m(*stance) for stance in (_FRONT, _SIDE))
-    with _ONE_AT_A_TIME:
+    with ONE_PDF_AT_A_TIME:
         sheet = Sheet(file, A4 if Paper(paper) is Paper.A4 else LETTER)
         sheet.canvas.setTitle("Taking the photos")
         page = Box(0, 0, sheet.width, sheet.height).inset(_MARGIN, _MARGIN)

@@ -12,13 +12,14 @@ from bodyscan_gui.quantities import Estimate
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.sheet import Box, Sheet
 from bodyscan_gui.report.typesetting import Style, width_of
-from bodyscan_gui.report.units import Units, format_interval, format_number, unit_of
+from bodyscan_gui.report.units import Units, format_cut_off, format_interval, format_number, unit_of
 from bodyscan_gui.results import Result
 
 CARD_HEIGHT = 88.0
 _PEER_PERCENTILES = np.array([20.0, 80.0])
 
 _FINE, _RAISED, _HIGH, _NEUTRAL = theme.TEAL_LIGHT, theme.AMBER_LIGHT, theme.AMBER, theme.GREY
+_PEERS = "#b9c9d8"
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,22 @@ class Wording:
 WORDINGS = {
     "fat_pct": Wording(
         "Body fat",
-        "Your share of fat, beside US adults of your sex and age.",
-        {"lower than most": _NEUTRAL, "like most": theme.TEAL_PALE, "higher than most": _NEUTRAL},
+        "Compared with US adults of your sex and age.",
+        {"lower than most": _NEUTRAL, "like most": _PEERS, "higher than most": _NEUTRAL},
         12,
+    ),
+    "fmi": Wording(
+        "Fat for height",
+        "Fat mass for your height, against a health guide.",
+        {"low": _RAISED, "in range": _FINE, "raised": _RAISED, "high": _HIGH},
+        3,
     ),
     "almi": Wording(
         "Muscle", "Lean tissue in your arms and legs, for your height.", {"low": _RAISED, "in range": _FINE}, 2.5
     ),
     "vat_area_cm2": Wording(
         "Deep belly fat",
-        "Fat around the organs, linked to heart health and diabetes.",
+        "Fat around the organs. It matters for heart health.",
         {"in range": _FINE, "raised": _RAISED, "high": _HIGH},
         85,
     ),
@@ -54,23 +61,17 @@ WORDINGS = {
         {"in range": _FINE, "raised": _RAISED, "high": _HIGH},
         18,
     ),
-    "waist_height_ratio": Wording(
-        "Waist to height",
-        "A useful guide is a waist under half your height.",
-        {"low": _NEUTRAL, "in range": _FINE, "raised": _RAISED, "high": _HIGH},
-        0.07,
-    ),
     "bmi": Wording(
         "Body mass index",
         "Weight for height. It cannot tell muscle from fat.",
         {"low": _RAISED, "in range": _FINE, "raised": _RAISED, "high": _HIGH},
         5,
     ),
-    "fmi": Wording(
-        "Fat for height",
-        "Your fat mass, allowing for how tall you are.",
-        {"low": _RAISED, "in range": _FINE, "raised": _RAISED, "high": _HIGH},
-        3,
+    "waist_height_ratio": Wording(
+        "Waist to height",
+        "A useful guide is a waist under half your height.",
+        {"low": _NEUTRAL, "in range": _FINE, "raised": _RAISED, "high": _HIGH},
+        0.07,
     ),
     "waist_hip_ratio": Wording(
         "Waist to hip", "How your waist compares with your hips.", {"in range": _FINE, "raised": _RAISED}, 0.18
@@ -100,7 +101,9 @@ def cards_of(result: Result) -> list[Card]:
             touched = {bisect(edges, estimate.low), bisect(edges, estimate.high)}
         else:
             continue
-        verdict, tint = bands[touched.pop()] if len(touched) == 1 else ("borderline", _NEUTRAL)
+        # A comparison with other people has no cut-off to be borderline on.
+        undecided = "borderline" if name in readings else ""
+        verdict, tint = bands[touched.pop()] if len(touched) == 1 else (undecided, _NEUTRAL)
         cards.append(Card(name, estimate, edges, verdict, tint))
     return cards
 
@@ -109,17 +112,18 @@ def draw_card(sheet: Sheet, card: Card, box: Box, units: Units) -> None:
     wording, top = WORDINGS[card.name], box.top
     sheet.rule(box.left, box.right, top, theme.RULE)
     x = box.left + sheet.text(wording.title, box.left, top + 19, theme.HEADING) + 7
-    chip = Style(7.2, theme.INK, bold=True)
-    sheet.rectangle(Box(x, top + 9, width_of(card.verdict, chip) + 12, 13), card.tint, 6.5)
-    sheet.text(card.verdict, x + 6, top + 18, chip)
+    if card.verdict:
+        chip = Style(7.6, theme.INK, bold=True)
+        sheet.rectangle(Box(x, top + 8.7, width_of(card.verdict, chip) + 12, 13), card.tint, 6.5)
+        sheet.text(card.verdict, x + 6, top + 18, chip)
 
     unit = unit_of(card.name, units)
     right = box.right - (sheet.text(unit, box.right, top + 21, theme.QUIET, "right") + 3 if unit else 0)
     value = format_number(card.name, card.estimate.value, units)
     sheet.text(value, right, top + 21, Style(17, theme.INK, bold=True), "right")
     if interval := format_interval(card.name, card.estimate, units):
-        sheet.text(f"likely {interval}", box.right, top + 33, theme.SMALL, "right")
-    sheet.text(wording.meaning, box.left, top + 33, theme.SMALL)
+        sheet.text(f"likely {interval}", box.right, top + 33.5, theme.CAPTION, "right")
+    sheet.text(wording.meaning, box.left, top + 33.5, theme.CAPTION)
     _draw_bar(sheet, card, Box(box.left, top + 53, box.width, 12), units)
 
 
@@ -135,10 +139,9 @@ def _draw_bar(sheet: Sheet, card: Card, bar: Box, units: Units) -> None:
     ends = [bar.left, *map(place, card.edges), bar.right]
     for (left, right), (label, tint) in zip(pairwise(ends), wording.bands.items(), strict=True):
         sheet.rectangle(Box(left + 0.7, bar.top, right - left - 1.4, bar.height), tint, 2.5)
-        sheet.text(label, (left + right) / 2, bar.bottom + 9.5, theme.SMALL, "centre")
+        sheet.text(label, (left + right) / 2, bar.bottom + 10, theme.CAPTION, "centre")
     for edge in card.edges:
-        number = format_number(card.name, edge, units).removesuffix(".0")
-        sheet.text(number, place(edge), bar.top - 4, theme.SMALL, "centre")
+        sheet.text(format_cut_off(card.name, edge, units), place(edge), bar.top - 4, theme.SMALL, "centre")
     draw_marker(sheet, place(estimate.low), place(estimate.value), place(estimate.high), bar.top + bar.height / 2)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.body.typical import typical_body
-from bodyscan_gui.composition.cutoffs import classify
+from bodyscan_gui.composition.cutoffs import Reading, classify
 from bodyscan_gui.composition.reference import load_curves, percentiles
 from bodyscan_gui.quantities import COMPOSITION_NAMES, Estimate, describe
 from bodyscan_gui.report import theme
@@ -15,11 +15,12 @@ from bodyscan_gui.report.notes import draw_notes
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.sheet import Align, Box
 from bodyscan_gui.report.typesetting import Style, wrap
-from bodyscan_gui.report.units import format_interval, format_number, format_value, unit_of
+from bodyscan_gui.report.units import Units, format_cut_off, format_interval, format_number, format_value, unit_of
 
-_ROW = 10.8
-_MAP_WIDTH = 124.0
-_CHART_HEIGHT = 96.0
+_ROW = 11.6
+_MAP_WIDTH = 120.0
+_CHART_SHARE = 0.18
+"""Of the page's height."""
 _WHOLE_BODY = (
     *("fat_pct", "fat_kg", "fmi", "lean_kg", "ffm_kg", "ffmi", "alm_kg", "almi", "bmc_kg"),
     *("vat_area_cm2", "vat_kg", "sat_kg", "ag_ratio"),
@@ -71,7 +72,7 @@ def _draw_table(pages: Pages, width: float, columns: Sequence[Column], rows: Seq
         if index % 2:
             sheet.rectangle(row, theme.PANEL)
         for column, cell in zip(columns, cells, strict=False):
-            sheet.text(cell, row.left + column.at * width, row.top + 8, column.style, column.align)
+            sheet.text(cell, row.left + column.at * width, row.top + 8.6, column.style, column.align)
     pages.y += 7
 
 
@@ -85,7 +86,7 @@ def _draw_summary(pages: Pages, width: float) -> None:
             unit_of(name, units),
             format_interval(name, estimate, units),
             _rank(ranks[name]) if name in ranks else "",
-            readings[name].label if name in readings else "",
+            _verdict(name, readings[name], units) if name in readings else "",
             readings[name].scale.source if name in readings else "",
         )
         for name in (*_WHOLE_BODY, *_INDICES)
@@ -93,11 +94,11 @@ def _draw_summary(pages: Pages, width: float) -> None:
     ]
     columns = (
         Column("Whole body", 0.008),
-        Column("Estimate", 0.345, theme.CELL_BOLD, "right"),
-        Column("", 0.353, theme.CELL_QUIET),
-        Column("90 % interval", 0.43, theme.CELL_QUIET),
-        Column("Percentile", 0.565),
-        Column("Class", 0.70),
+        Column("Estimate", 0.35, theme.CELL_BOLD, "right"),
+        Column("", 0.358, theme.CELL_QUIET),
+        Column("90 % interval", 0.435, theme.CELL_QUIET),
+        Column("Percentile", 0.575),
+        Column("Class", 0.71),
         Column("Cut-offs", 0.992, theme.SMALL, "right"),
     )
     if rows:
@@ -109,6 +110,13 @@ def _rank(percentile: Estimate) -> str:
     return f"{value} ({low}–{high})"
 
 
+def _verdict(name: str, reading: Reading, units: Units) -> str:
+    if not reading.borderline:
+        return reading.label
+    spanned = reading.edges[reading.bands[0] : reading.bands[-1]]
+    return f"{reading.label} at {', '.join(format_cut_off(name, edge, units) for edge in spanned)}"
+
+
 def _draw_regions(pages: Pages, width: float) -> None:
     values, units = pages.result.values, pages.options.units
     rows = []
@@ -117,7 +125,7 @@ def _draw_regions(pages: Pages, width: float) -> None:
         rows.append([region, *(text for pair in cells for text in pair)])
     columns = [Column("Regions", 0.035)]
     mass = unit_of("fat_kg", units)
-    for title, at in ((f"Fat, {mass}", 0.345), (f"Lean, {mass}", 0.60), ("Fat, %", 0.855)):
+    for title, at in ((f"Fat, {mass}", 0.35), (f"Lean, {mass}", 0.60), ("Fat, %", 0.855)):
         columns += [Column(title, at, theme.CELL_BOLD, "right"), Column("90 % interval", at + 0.02, theme.CELL_QUIET)]
     first_row = pages.y + 14
     _draw_table(pages, width, columns, rows)
@@ -139,12 +147,13 @@ def _draw_charts(pages: Pages) -> None:
     patient, values, sheet = pages.result.patient, pages.result.values, pages.sheet
     if patient.age_y is None:
         return
-    box = pages.take(_CHART_HEIGHT + 20)
+    # The charts give up height to notes, so that a visit with a few doubts still fits one page.
+    box = pages.take(max(_CHART_SHARE * sheet.height - _ROW * len(pages.result.messages), 100))
     title_width = sheet.text("Percentiles by age", box.left, box.top + 9.5, theme.SUBHEADING)
     peers = "women" if patient.sex == "female" else "men"
     key = f"US {peers} in NHANES. Bands: 5th to 95th and 25th to 75th. Common does not mean healthy."
     sheet.text(key, box.left + title_width + 8, box.top + 9.5, theme.SMALL)
-    charts = Box(box.left, box.top + 27, box.width, _CHART_HEIGHT - 12).columns(4, 10)
+    charts = Box(box.left, box.top + 27, box.width, box.height - 34).columns(4, 10)
     for name, chart in zip([name for name in _CHARTED if name in values], charts, strict=False):
         sheet.text(f"{describe(name).label}, {describe(name).unit}", chart.left, chart.top - 5, theme.CELL)
         draw_percentile_chart(sheet, chart, load_curves(name, patient.sex), patient.age_y, values[name])
@@ -158,9 +167,9 @@ def _draw_measures(pages: Pages) -> None:
         if name not in (*COMPOSITION_NAMES, *_INDICES)
     }
     rows = [(describe(name).label, *entry) for name, entry in entries.items()]
-    for name, value in result.patient.tape_cm.items():
-        if name not in result.values or result.values[name].value != value:
-            rows.append((describe(name).label, format_value(name, value, units), "typed"))
+    for name, typed_cm in result.patient.tape_cm.items():
+        if name not in result.values or result.values[name].value != typed_cm:
+            rows.append((describe(name).label, format_value(name, typed_cm, units), "typed"))
     if not rows:
         return
     head = pages.take(14)
@@ -168,14 +177,14 @@ def _draw_measures(pages: Pages) -> None:
     sheet.text("With 90 % intervals.", head.left + title_width + 8, head.top + 9.5, theme.SMALL)
     sheet.rule(head.left, head.right, head.bottom - 0.5, theme.MUTED)
     count = -(-len(rows) // 3)
-    label_width = head.columns(3, 10)[0].width - 84
+    label_width = head.columns(3, 6)[0].width - 84
     for index in range(count):
         across = rows[index::count]
         row = pages.take(_ROW * max(len(wrap(label, theme.CELL, label_width)) for label, _, _ in across))
         if index % 2:
             sheet.rectangle(row, theme.PANEL)
-        for (label, value, interval), cell in zip(across, row.columns(3, 10), strict=False):
-            sheet.paragraph(label, cell.left + 3, row.top + 0.4, label_width, theme.CELL)
-            sheet.text(value, cell.right - 45, row.top + 8, theme.CELL_BOLD, "right")
-            sheet.text(interval, cell.right - 41, row.top + 8, theme.SMALL)
+        for (label, value, interval), cell in zip(across, row.columns(3, 6), strict=False):
+            sheet.paragraph(label, cell.left + 3, row.top + 0.7, label_width, theme.CELL)
+            sheet.text(value, cell.right - 47, row.top + 8.6, theme.CELL_BOLD, "right")
+            sheet.text(interval, cell.right - 43.5, row.top + 8.6, theme.SMALL)
     pages.y += 7

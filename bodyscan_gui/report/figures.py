@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageColor
+from scipy import sparse
+from scipy.optimize import isotonic_regression
+from scipy.spatial.transform import Rotation
 
 from bodyscan_gui.arrays import Floats, Indices
 from bodyscan_gui.body.body import Body
 from bodyscan_gui.body.parts import Part
-from bodyscan_gui.body.render import CLAY, Picture, shade
+from bodyscan_gui.body.render import Picture, lit, shade
 from bodyscan_gui.quantities import Estimate
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.sheet import Box, Sheet
@@ -17,10 +20,11 @@ from bodyscan_gui.report.typesetting import Style
 from bodyscan_gui.report.units import Units, format_value
 
 PX_PER_POINT = 3.0
+_PORCELAIN = (226.0, 236.0, 244.0)
+_FACE_SMOOTHING_STEPS = 12
 TAPE_LABELS = {
     "neck_cm": "Neck",
     "chest_cm": "Chest",
-    "upper_arm_cm": "Upper arm",
     "waist_who_cm": "Waist",
     "hip_cm": "Hip",
     "mid_thigh_cm": "Mid-thigh",
@@ -31,7 +35,7 @@ _LABEL_WIDTH = 66.0
 _REGIONS = {
     "arms": ((Part.ARM, Part.HAND), theme.AMBER_LIGHT),
     "trunk": ((Part.TRUNK, Part.NECK), theme.TEAL_LIGHT),
-    "legs": ((Part.THIGH, Part.SHANK, Part.FOOT), "#7d9bb8"),
+    "legs": ((Part.THIGH, Part.SHANK, Part.FOOT), "#93b1d4"),
 }
 REGION_COLOURS = {region: colour for region, (_, colour) in _REGIONS.items()}
 
@@ -50,6 +54,7 @@ class Figure:
 
 def draw_figure(sheet: Sheet, body: Body, box: Box, turn_deg: float = 0.0, colours: Floats | None = None) -> Figure:
     size_px = (round(box.width * PX_PER_POINT), round(box.height * PX_PER_POINT))
+    colours = _face_softening(body, turn_deg) * (_PORCELAIN if colours is None else colours)
     picture = shade(body.vertices_m, body.faces, turn_deg=turn_deg, size_px=size_px, vertex_colours=colours)
     sheet.image(Image.fromarray(picture.rgba), box)
     return Figure(picture, box)
@@ -65,15 +70,22 @@ def draw_measured_body(sheet: Sheet, body: Body, values: Mapping[str, Estimate],
     front, side = draw_figure(sheet, body, front_box), draw_figure(sheet, body, side_box, -90)
 
     tapes = {name: _resampled(body.tapes_m[name]) for name in TAPE_LABELS if name in body.tapes_m and name in values}
-    x, y = (front_box.right + side_box.left) / 2, -np.inf
-    for name in sorted(tapes, key=lambda name: -tapes[name][:, 1].mean()):
+    starts = {}
+    for name, path in tapes.items():
         # A limb's tape lies on one side only; the picture shows it on the side of the labels.
-        tape = tapes[name] * (1 if tapes[name][:, 0].mean() > -0.03 else [-1, 1, 1])
+        tape = path * (1 if path[:, 0].mean() > -0.03 else [-1, 1, 1])
         for figure in (front, side):
             _draw_tape(sheet, figure, tape)
         points = front.place(tape)
-        start = points[points[:, 0].argmax()]
-        y = max(start[1], y + _LABEL_PITCH)
+        starts[name] = points[points[:, 0].argmax()]
+
+    # Each label stays as near its tape's level as its neighbours allow.
+    names = sorted(starts, key=lambda name: starts[name][1])
+    spacing = _LABEL_PITCH * np.arange(len(names))
+    levels = isotonic_regression(np.array([starts[name][1] for name in names]) - spacing).x + spacing
+    x = (front_box.right + side_box.left) / 2
+    for name, y in zip(names, levels, strict=True):
+        start = starts[name]
         leader = [start + np.array([2.5, 0]), (max(x - 46, start[0] + 3), y), (x - 26, y)]
         sheet.line(leader, theme.TEAL, 0.5, dash=(0.1, 1.8))
         sheet.text(TAPE_LABELS[name], x, y - 3.5, theme.SMALL, "centre")
@@ -82,10 +94,10 @@ def draw_measured_body(sheet: Sheet, body: Body, values: Mapping[str, Estimate],
 
 def draw_body_map(sheet: Sheet, body: Body, parts: Indices, box: Box) -> None:
     """The regions of the clinician's table. Android and gynoid follow Hologic's proportions."""
-    colours = np.tile(np.array(CLAY, dtype=float), (len(parts), 1))
+    colours = np.tile(_PORCELAIN, (len(parts), 1))
     for members, colour in _REGIONS.values():
         colours[np.isin(parts, members)] = ImageColor.getrgb(colour)
-    figure = draw_figure(sheet, body, box, colours=colours)
+    figure = draw_figure(sheet, body, box, colours=_smoothed(colours, body.faces, np.full(len(parts), 0.5), 4))
     crest_m, neck_m = (body.tapes_m[name][:, 1].mean() for name in ("waist_iliac_cm", "neck_cm"))
     step_m = 0.2 * (neck_m - crest_m)
     for label, top_m, bottom_m in (
@@ -97,7 +109,29 @@ def draw_body_map(sheet: Sheet, body: Body, parts: Indices, box: Box) -> None:
         corners = np.array([[-half_m, top_m, 0], [half_m, bottom_m, 0]])
         (left, top), (right, bottom) = figure.place(corners)
         sheet.line([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], theme.INK, 0.6, (2, 1.6))
-        sheet.text(label, (left + right) / 2, (top + bottom) / 2 + 2.2, Style(6.6, theme.INK, bold=True), "centre")
+        sheet.rectangle(Box((left + right) / 2 - 14, (top + bottom) / 2 - 4.2, 28, 8.4), theme.WHITE, 4.2)
+        sheet.text(label, (left + right) / 2, (top + bottom) / 2 + 2, Style(6.2, theme.INK, bold=True), "centre")
+
+
+def _face_softening(body: Body, turn_deg: float) -> Floats:
+    """(vertices, 1) factors that lift the shadows on the face: an outline says nothing of the patient's own."""
+    neck, (_, y, z) = body.tapes_m["neck_cm"], body.vertices_m.T
+    on_face = np.clip((y - neck[:, 1].mean()) / 0.02, 0, 1) * np.clip((z - neck[:, 2].max() + 0.01) / 0.03, 0, 1)
+    light = lit(Rotation.from_euler("y", turn_deg, degrees=True).apply(body.vertices_m), body.faces, np.ones(1))
+    lifted = light
+    for _ in range(_FACE_SMOOTHING_STEPS):
+        lifted = np.maximum(lifted, _smoothed(lifted, body.faces, on_face, 1))
+    return lifted / light
+
+
+def _smoothed(values: Floats, faces: Indices, strength: Floats, steps: int) -> Floats:
+    """Move each vertex's value towards the mean of its neighbours', by its `strength` at each step."""
+    links = (np.ones(faces.size), (faces.ravel(), np.roll(faces, 1, axis=1).ravel()))
+    neighbours = sparse.csr_array(links, shape=(len(values), len(values)))
+    counts = neighbours.sum(axis=1).clip(min=1)[:, None]
+    for _ in range(steps):
+        values = values + strength[:, None] * (neighbours @ values / counts - values)
+    return values
 
 
 def _resampled(path_m: Floats, count: int = 160) -> Floats:

@@ -9,8 +9,8 @@ from bodyscan_gui.report.typesetting import Style, wrap
 from bodyscan_gui.results import Result
 
 _LABEL_WIDTH = 58.0
-_LABEL = Style(7, theme.INK, bold=True)
-_TEXT = Style(7, theme.INK)
+_LABEL = Style(7.4, theme.INK, bold=True)
+_TEXT = Style(7.4, theme.INK)
 
 
 def draw_notes(pages: Pages) -> None:
@@ -59,7 +59,7 @@ def _method(result: Result) -> list[tuple[str, str]]:
         if result.fit is not None:
             limits.append("Estimates from photos have not been validated against DXA.")
         limits.append(
-            "Very muscular people read too fat. Bone mineral is not a bone density test. "
+            "Very muscular people may read too fat. Bone mineral is not a bone density test. "
             "Low muscle mass alone does not diagnose sarcopenia, and visceral cut-offs have no consensus."
         )
         if predictor_version() not in result.model_version:

@@ -52,7 +52,7 @@ def _draw_portrait(pages: Pages, panel: Box) -> None:
         inside = replace(inside, width=inside.width - _MAKE_UP_WIDTH - 12)
         sheet.rectangle(side, theme.WHITE, 6)
         sheet.text("What your weight is made of", side.centre_x, side.top + 20, theme.SUBHEADING, "centre")
-        list_top = side.bottom - 106 - max(side.height - 260, 0) / 3
+        list_top = side.bottom - 106 - max(side.height - 260, 0) / 4
         radius = min(56, (list_top - side.top - 42) / 2)
         _draw_weight_ring(pages, side.centre_x, (side.top + 24 + list_top) / 2, radius)
         for index, tissue in enumerate(_TISSUES):
@@ -63,6 +63,8 @@ def _draw_portrait(pages: Pages, panel: Box) -> None:
 def _draw_make_up_strip(pages: Pages, panel: Box) -> None:
     pages.sheet.rectangle(panel, theme.PANEL, 9)
     pages.sheet.text("What your weight is made of", panel.left + 16, panel.top + 25, theme.HEADING)
+    text = "Estimated from your height, weight, age and tape measures. The small figures are the likely range."
+    pages.sheet.paragraph(text, panel.left + 16, panel.top + 34, 160, theme.QUIET)
     _draw_weight_ring(pages, panel.centre_x, panel.top + panel.height / 2, 50)
     for index, tissue in enumerate(_TISSUES):
         _draw_tissue(pages, Box(panel.right - 176, panel.top + 13 + 33 * index, 160, 33), *tissue)
@@ -110,7 +112,7 @@ def _draw_tiles(pages: Pages, room: float) -> None:
 
 def _draw_cards(pages: Pages, cards: list[Card]) -> None:
     for first in range(0, len(cards), 2):
-        for card, box in zip(cards[first:], pages.take(CARD_HEIGHT).columns(2, 24), strict=False):
+        for card, box in zip(cards[first:], pages.take(CARD_HEIGHT).columns(min(len(cards), 2), 24), strict=False):
             draw_card(pages.sheet, card, box, pages.options.units)
 
 
@@ -121,7 +123,7 @@ def _draw_key(pages: Pages, *, has_cards: bool) -> None:
     if has_cards:
         draw_marker(sheet, left.left + 1, left.left + 15, left.left + 29, left.top + left.height / 2)
         text = (
-            "The ring is your estimate, and the line is where the true value is likely to be. "
+            "The dot is your estimate, and the line is where the true value is likely to be. "
             "“Borderline” means that the line crosses a boundary, so either side is possible."
         )
         sheet.paragraph(text, left.left + 40, left.top + 1, left.width - 40, Style(7.4, theme.INK))

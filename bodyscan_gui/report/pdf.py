@@ -2,7 +2,6 @@
 
 import io
 import os
-import threading
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.files import replacing
@@ -11,13 +10,12 @@ from bodyscan_gui.report.clinician_page import draw_clinician_page
 from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.patient_page import draw_patient_page
+from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME
 from bodyscan_gui.results import Result
 
 __all__ = ["ReportOptions", "report_bytes", "write_report"]
 
 _DEFAULTS = ReportOptions()
-# ReportLab's documents share their font objects, and subsetting moves a cursor inside them.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
@@ -25,7 +23,7 @@ def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
         cause = next(message.text for message in result.messages if message.status is Status.FAILED)
         raise InputError(f"A failed result has no report. {cause}")
     file = io.BytesIO()
-    with _ONE_AT_A_TIME:
+    with ONE_PDF_AT_A_TIME:
         pages = Pages(file, result, options)
         draw_patient_page(pages)
         if not options.patient_page_only:

@@ -15,6 +15,7 @@ from bodyscan_gui.segmentation.faces import cover_face
 _PIXEL_BUDGET = 1_000_000
 """For all photos together, which keeps the file small however many there are."""
 _CROP_MARGIN = 0.06
+_ACROSS, _GAP, _CAPTION = 3, 12.0, 24.0
 
 
 def draw_photo_page(pages: Pages) -> None:
@@ -26,21 +27,30 @@ def draw_photo_page(pages: Pages) -> None:
     note = pages.take(20)
     text = "Faces are covered. The line is the outline of the fitted body."
     pages.sheet.text(text, note.left, note.top + 9, theme.QUIET)
-    height = min((pages.bottom - pages.y) / min((len(views) + 1) // 2, 2), 480)
-    for first in range(0, len(views), 2):
-        for view, box in zip(views[first:], pages.take(height).columns(2, 14), strict=False):
-            _draw_photo(pages.sheet, view, box, _PIXEL_BUDGET / len(views))
+    tallest = (pages.bottom - pages.y) / min((len(views) + _ACROSS - 1) // _ACROSS, 2) - _CAPTION
+    for first in range(0, len(views), _ACROSS):
+        row = views[first : first + _ACROSS]
+        shapes = [view.view.mask[_crop(view)].shape for view in row]
+        aspects = [columns / rows for rows, columns in shapes]
+        height = min(tallest, (pages.width - _GAP * (len(row) - 1)) / sum(aspects))
+        box = pages.take(height + _CAPTION)
+        left = box.centre_x - (height * sum(aspects) + _GAP * (len(row) - 1)) / 2
+        for view, aspect in zip(row, aspects, strict=True):
+            _draw_photo(pages.sheet, view, Box(left, box.top, height * aspect, height), _PIXEL_BUDGET / len(views))
+            left += height * aspect + _GAP
 
 
-def _draw_photo(sheet: Sheet, fitted: ViewFit, box: Box, most_pixels: float) -> None:
-    view = fitted.view
-    assert view.photo is not None
-    # Cropping to the patient also leaves out most of the room, and whoever else was in it.
-    left, top, width, height = cv2.boundingRect(view.mask.astype(np.uint8))
+def _crop(fitted: ViewFit) -> tuple[slice, slice]:
+    """Around the patient, which also leaves out most of the room and whoever else was in it."""
+    left, top, width, height = cv2.boundingRect(fitted.view.mask.astype(np.uint8))
     margin = round(_CROP_MARGIN * height)
-    crop = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
+    return slice(max(top - margin, 0), top + height + margin), slice(max(left - margin, 0), left + width + margin)
+
+
+def _draw_photo(sheet: Sheet, fitted: ViewFit, frame: Box, most_pixels: float) -> None:
+    view, crop = fitted.view, _crop(fitted)
+    assert view.photo is not None
     photo = Image.fromarray(cover_face(view.photo, fitted.keypoints, view.mask)[crop])
-    frame = Box(box.left, box.top, box.width, box.height - 24).fitted(*photo.size)
     scale, shrink = frame.width / photo.width, (most_pixels / (photo.width * photo.height)) ** 0.5
     photo.thumbnail((photo.width * shrink, photo.height * shrink))
     file = io.BytesIO()

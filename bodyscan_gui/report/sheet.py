@@ -1,5 +1,6 @@
 """Drawing on a PDF in points, with y running down the page."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Literal
@@ -14,6 +15,9 @@ from bodyscan_gui.report.typesetting import Style, draw_line, embedded_font, wid
 
 # Spelling binary streams in ASCII makes them a quarter larger, and is slow.
 rl_config.useA85 = False
+
+ONE_PDF_AT_A_TIME = threading.Lock()
+"""Hold it while drawing: ReportLab's documents share their fonts, and subsetting moves a cursor inside them."""
 
 Align = Literal["left", "centre", "right"]
 _SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}

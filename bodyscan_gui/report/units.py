@@ -30,6 +30,11 @@ def format_number(name: str, value: float, units: Units = Units.METRIC) -> str:
     return f"{value * _conversion(quantity.unit, units)[1]:.{quantity.decimals}f}"
 
 
+def format_cut_off(name: str, value: float, units: Units = Units.METRIC) -> str:
+    """As it is published: `88`, not `88.0`."""
+    return format_number(name, value, units).removesuffix(".0")
+
+
 def format_value(name: str, value: float, units: Units = Units.METRIC) -> str:
     """`35.4 in`"""
     return f"{format_number(name, value, units)} {unit_of(name, units)}".rstrip()

@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 
 from bodyscan_gui.arrays import Floats
-from bodyscan_gui.composition.network import Network, network_inputs
+from bodyscan_gui.composition.network import ERA_INPUTS, MALE_INPUT, Network, network_inputs
 from bodyscan_gui.composition.predictor import SCORE_LIMIT, Regressor
 from bodyscan_gui.composition.tape_model import TapeModel, fill_gaps
-from bodyscan_gui.composition.tissues import Share, tissues
+from bodyscan_gui.composition.tissues import FIRST_LATE_SHARE, Share, tissues
 from bodyscan_gui.patient import Sex
 
 from .nhanes import people_of
@@ -44,12 +44,13 @@ QUADRATIC_RIDGE = 5000.0
 @dataclass(frozen=True, eq=False)
 class Examples:
     inputs: torch.Tensor
-    """(copies, people, inputs)"""
+    """(copies, 2, people, inputs), each copy as `network_inputs` gives it."""
     targets: torch.Tensor
     """(people, targets) each mass over the whole; NaN where the cycle lacks it."""
 
     def loss(self, logits: torch.Tensor, rows: torch.Tensor | slice) -> torch.Tensor:
         """Normal log likelihood with each target's variance at its best value, which weighs the targets."""
+        logits = torch.cat([logits[0, :, :FIRST_LATE_SHARE], logits[1, :, FIRST_LATE_SHARE:]], dim=1)
         parts = tissues(torch.sigmoid(logits + _start_logits()).T.unbind(), 1.0, 100.0)
         targets = self.targets[rows]
         known = ~targets.isnan()
@@ -73,7 +74,7 @@ def examples_of(rows: pd.DataFrame, tapes: Mapping[Sex, TapeModel]) -> Examples:
             copies.append(network_inputs(sex, people, fill_gaps(thinned, tape.correlation)[0]))
         inputs.append(np.stack(copies))
         targets.append(own[list(TARGET_WEIGHTS)].to_numpy() / (DXA_OVER_SCALE * people.weight_kg[:, None]))
-    return Examples(torch.tensor(np.concatenate(inputs, axis=1)).float(), torch.tensor(np.concatenate(targets)).float())
+    return Examples(torch.tensor(np.concatenate(inputs, axis=2)).float(), torch.tensor(np.concatenate(targets)).float())
 
 
 def fit_network(examples: Examples) -> Network:
@@ -86,47 +87,52 @@ def fit_network(examples: Examples) -> Network:
 
 def _fit_member(examples: Examples, seed: int) -> list[Floats]:
     torch.manual_seed(seed)
-    copies, people, inputs = examples.inputs.shape
+    copies, _, people, inputs = examples.inputs.shape
     embed = torch.randn(inputs, WIDTH) / (3 * inputs) ** 0.5
     hidden = torch.randn(LAYERS, WIDTH, WIDTH) / (3 * WIDTH) ** 0.5
     read_out, direct = torch.zeros(WIDTH, len(Share)), torch.zeros(inputs, len(Share))
+    # The era takes the linear path alone, so that what one era teaches about a girth holds in the other.
+    embedded = torch.ones(inputs, 1)
+    embedded[ERA_INPUTS] = 0
     weights = [tensor.requires_grad_() for tensor in (embed, hidden, read_out, direct)]
     optimiser = torch.optim.AdamW(weights, weight_decay=WEIGHT_DECAY)
     steps = EPOCHS * (people // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
     for step in range(steps):
         rows = torch.randint(people, (BATCH,))
-        batch = examples.inputs[step % copies, rows]
-        state = batch @ embed
+        batch = examples.inputs[step % copies, :, rows]
+        state = batch @ (embed * embedded)
         for layer in hidden:
             state = state + torch.nn.functional.silu(state @ layer)
         optimiser.zero_grad()
         examples.loss(OUTPUT_SCALE * (state @ read_out + batch @ direct), rows).backward()
         optimiser.step()
         schedule.step()
-    return [tensor.detach().double().numpy() for tensor in weights]
+    return [tensor.detach().double().numpy() for tensor in (embed * embedded, hidden, read_out, direct)]
 
 
 def fit_polynomial(examples: Examples, *, quadratic: bool) -> Regressor:
     """A linear or quadratic map to the logits, apart for each sex."""
 
     def expand(inputs: Floats) -> Floats:
-        linear, male = np.delete(inputs, 2, axis=1), inputs[:, 2:3]
-        first, second = np.triu_indices(linear.shape[1] - 2 if quadratic else 0)
+        linear, male = np.delete(inputs, MALE_INPUT, axis=1), inputs[:, [MALE_INPUT]]
+        measures = inputs[:, MALE_INPUT + 1 :]
+        first, second = np.triu_indices(measures.shape[1] if quadratic else 0)
         # Products are scaled down so that one ridge holds them tightly and the linear terms hardly at all.
-        terms = np.column_stack([linear, linear[:, 2 + first] * linear[:, 2 + second] / QUADRATIC_RIDGE**0.5])
+        terms = np.column_stack([linear, measures[:, first] * measures[:, second] / QUADRATIC_RIDGE**0.5])
         return np.column_stack([terms * male, terms * (1 - male)])
 
-    terms = torch.tensor(expand(examples.inputs[0].numpy())).float()
+    terms = torch.tensor(expand(examples.inputs[0].flatten(end_dim=1).numpy())).float()
     count, size = terms.shape
-    whiten = torch.linalg.inv(torch.linalg.cholesky((terms.T @ terms + torch.eye(size) / 50) / count)).T
+    whiten = torch.linalg.inv(torch.linalg.cholesky((terms.T @ terms + torch.eye(size)) / count)).T
     white_terms = terms @ whiten
     weights = torch.zeros(size, len(Share), requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=150, line_search_fn="strong_wolfe")
 
     def closure() -> torch.Tensor:
         optimiser.zero_grad()
-        loss = examples.loss(white_terms @ weights, slice(None)) + (whiten @ weights).square().sum() / count
+        logits = (white_terms @ weights).unflatten(0, (2, -1))
+        loss = examples.loss(logits, slice(None)) + (whiten @ weights).square().sum() / len(examples.targets)
         loss.backward()
         return loss
 

@@ -33,7 +33,7 @@ def fit_tape_model(rows: pd.DataFrame) -> TapeModel:
     ridge = np.diag([0, 1, 0, 0, 0, *[1.0] * (terms.shape[1] - 6), CURVATURE_RIDGE])
     mean = np.column_stack([_regress(terms, column, ridge) for column in logs.T])
     residuals = logs - terms @ mean
-    covariance = _covariance_with_gaps(residuals)
+    covariance = covariance_with_gaps(residuals)
     count = len(TAPE_INPUTS)
     spread = np.sqrt(np.diag(covariance))[:count]
     return TapeModel(mean[:, :count], spread, covariance[:count, :count] / np.outer(spread, spread))
@@ -44,7 +44,7 @@ def _regress(terms: Floats, target: Floats, ridge: Floats) -> Floats:
     return np.linalg.solve(terms[known].T @ terms[known] + ridge, terms[known].T @ target[known])
 
 
-def _covariance_with_gaps(residuals: Floats) -> Floats:
+def covariance_with_gaps(residuals: Floats) -> Floats:
     """Expectation-maximisation for a zero-mean normal."""
     known = (~np.isnan(residuals)).astype(float)
     together = known.T @ known > 0
