@@ -19,8 +19,8 @@ DEMO_TAPE_CM = {"waist_iliac_cm": 86.0, "hip_cm": 103.0}
 
 _SKIN, _SPORTSWEAR, _WALL, _FLOOR = np.array([(214, 178, 152), (52, 74, 104), (226, 231, 233), (184, 190, 194)])
 _POSES = {
-    ViewKind.FRONT: (0, pose_from_degrees(arm_out=4, elbow_bend=8, leg_out=3, foot_out=6)),
-    ViewKind.SIDE: (90, pose_from_degrees(arm_out=-12, elbow_bend=8, leg_out=2, foot_out=4)),
+    ViewKind.FRONT: (0, pose_from_degrees(arm_out=4, elbow_bend=8, leg_out=5, foot_out=6)),
+    ViewKind.SIDE: (90, pose_from_degrees(arm_out=-12, elbow_bend=8, leg_out=3, foot_out=4)),
 }
 
 

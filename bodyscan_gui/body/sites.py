@@ -46,6 +46,6 @@ SITES = {
     "wrist_cm": Site(RIGHT_ARM, "right_elbow", "right_wrist", (0.95,), level=False),
     "thigh_cm": Site(RIGHT_LEG, "crotch", "right_knee", (0.07,)),
     "mid_thigh_cm": Site(RIGHT_LEG, "right_hip", "right_knee", (0.48,)),
-    "calf_cm": Site(RIGHT_LEG, "right_knee", "right_ankle", (0.24, 0.3, 0.36)),
+    "calf_cm": Site(RIGHT_LEG, "right_knee", "right_ankle", (0.3, 0.36, 0.42)),
     "ankle_cm": Site(RIGHT_LEG, "right_knee", "right_ankle", (0.8, 0.86, 0.92), least=True),
 }

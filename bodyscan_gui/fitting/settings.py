@@ -18,8 +18,8 @@ class Stage:
 class Settings:
     stages: tuple[Stage, ...] = (
         Stage(0.04, 0.05, 30.0, 2),
-        Stage(0.03, 0.02, 3.0, 2),
-        Stage(0.014, 0.008, 0.0, 7),
+        Stage(0.03, 0.025, 3.0, 2),
+        Stage(0.014, 0.014, 0.0, 7),
     )
     keypoint_steps: int = 3
     settled: float = 0.3

@@ -42,10 +42,10 @@ SPREADS = {
     "head_turn": Spread(0, 10),
     "shrug": Spread(3, 3, 2),
     "shoulder_back": Spread(5, 3, 2),
-    "arm_forward": Spread(6, 6, 4),
+    "arm_forward": Spread(4, 4, 3),
     "arm_out": Spread(6, 20, 6),
     "arm_twist": Spread(10, 20, 8),
-    "elbow_bend": Spread(7, 12, 5),
+    "elbow_bend": Spread(6, 9, 4),
     "hand_twist": Spread(20, 25, 12),
     "hand_out": Spread(8, 12, 8),
     "hand_forward": Spread(6, 6, 6),
@@ -57,7 +57,7 @@ SPREADS = {
     "toes_down": Spread(6, 2, 2),
     "foot_out": Spread(6, 4, 4),
 }
-_FACING = pose_from_degrees(elbow_bend=10, leg_out=3, leg_twist=4, foot_out=3)
+_FACING = pose_from_degrees(elbow_bend=10, leg_out=4, leg_twist=4, foot_out=6)
 _SIDEWAYS = _FACING + pose_from_degrees(arm_out=-13, shrug=-2)
 _FLAT_FOOT_SD = np.radians(2.5)
 

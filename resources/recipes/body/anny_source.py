@@ -1,13 +1,11 @@
 """Anny's bodies in our axes, reference pose and lighter mesh."""
 
-from pathlib import Path
-
 import anny
 import numpy as np
 import torch
 from scipy.spatial.transform import Rotation
 
-from bodyscan_gui.arrays import Floats, Indices
+from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.skeleton import JOINT_NAMES, PARENTS, REFERENCE_ARM_RAD
 from bodyscan_gui.patient import Sex
 from resources.recipes.body.mannequin import Mannequin
@@ -27,24 +25,28 @@ _BONES = {
     "ankle": "foot",
 }
 _TO_BODY_AXES = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
-_SKIN_VERTICES = 13348
-"""The rest are eyeballs and tongue."""
-_BASE_PHENOTYPE = {"age": 0.72, "height": 0.36, "muscle": 0.4, "weight": 0.65, "cupsize": 0.6, "firmness": 0.65}
+# As near to the tables' means as Anny's own sliders go, so that little is left to the plainer deformations.
+_BASE_PHENOTYPES = {
+    Sex.FEMALE: {"gender": 1.0, "age": 0.72, "height": 0.37, "muscle": 0.3, "weight": 0.9, "cupsize": 0.75},
+    Sex.MALE: {"gender": 0.0, "age": 0.72, "height": 0.36, "muscle": 0.45, "weight": 0.9},
+}
 _FEATURE_MORPHS = {
     "nipple": "breast-point-incr",
     "navel": "stomach-navel-out",
+    "groin": "bulge-incr",
+    "knee": "measure-knee-circ-incr",
     "eye": "r-eye-trans-up",
     "ear": "r-ear-trans-up",
     "nose": "nose-point-up",
     "mouth": "mouth-trans-up",
 }
-_REFERENCE_LEG_RAD = np.radians(1.5)
+_REFERENCE_LEG_RAD = np.radians(-0.3)
 
 
 class AnnySource:
     def __init__(self, sex: Sex) -> None:
         self._anny = anny.Anny(local_changes="default", phenotypes="all").to(dtype=torch.float32)
-        self.base_phenotype = _BASE_PHENOTYPE | {"gender": float(sex is Sex.FEMALE)}
+        self.base_phenotype = _BASE_PHENOTYPES[sex] | {"firmness": 0.7}
         self.local_labels: list[str] = list(self._anny.local_change_labels)
         self._bones = [self._anny.bone_labels.index(_bone_of(joint)) for joint in JOINT_NAMES]
         self._full_weights = self._merged_skin_weights()
@@ -53,7 +55,7 @@ class AnnySource:
         self.features = self._features(detailed)
         fine = [index for index, name in enumerate(JOINT_NAMES) if name.endswith(("head", "wrist", "ankle"))]
         fineness = self._full_weights[:, fine].sum(axis=1)
-        self._mannequin = Mannequin(detailed, _outer_faces(self._anny.faces.numpy()), self.features, fineness)
+        self._mannequin = Mannequin(detailed, self._anny.faces.numpy(), self.features, fineness)
         self.faces = self._mannequin.faces
         self.skin_weights = self._full_weights[self._mannequin.sources]
 
@@ -66,7 +68,7 @@ class AnnySource:
         for name, morph in _FEATURE_MORPHS.items():
             moved = np.linalg.norm(self._posed({}, {morph: 1.0})[0] - vertices, axis=1) * (vertices[:, 0] < 1e-4)
             found[name] = np.average(vertices, axis=0, weights=moved**4)
-        return found
+        return found | {"breastbone": found["nipple"] * [0, 1, 0.8]}
 
     def _rest(self, phenotype: dict[str, float], local: dict[str, float]) -> tuple[Floats, Floats]:
         output = self._anny(phenotype_kwargs=self.base_phenotype | phenotype, local_changes_kwargs=local)
@@ -114,9 +116,3 @@ def _reference_rotations(joints: Floats) -> Floats:
         turn = sign * _REFERENCE_LEG_RAD - np.arctan2(leg[0], -leg[1])
         rotations[[hip, knee]] = Rotation.from_euler("z", turn).as_matrix()
     return rotations
-
-
-def _outer_faces(faces: Indices) -> Indices:
-    """Without the insides of the mouth and eyes."""
-    cavities = torch.load(Path(anny.__path__[0], "data", "template_mesh_internal_cavities.pth"))["vertex_indices"]
-    return faces[(faces < _SKIN_VERTICES).all(axis=1) & ~np.isin(faces, cavities).all(axis=1)]

@@ -13,6 +13,7 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.anatomy import Anatomy
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.render import vertex_normals
+from bodyscan_gui.body.skeleton import JOINT_NAMES
 from resources.recipes.body.anny_source import AnnySource
 from resources.recipes.body.surface import Surface
 
@@ -24,7 +25,7 @@ _PHENOTYPE_STEPS = {
     "height": (0.26, 0.46, 0.25),
     "proportions": (0.2, 0.8, 0.4),
     "age": (0.68, 1.0, 0.3),
-    "cupsize": (0.4, 0.9, 0.45),
+    "cupsize": (0.5, 1.0, 0.5),
     "firmness": (0.3, 0.9, 0.4),
     "african": (0.0, 1.0, 0.4),
     "asian": (0.0, 1.0, 0.4),
@@ -68,6 +69,9 @@ def _smooth_fields(source: AnnySource, anatomy: Anatomy, surface: Surface) -> li
     # Less fat lies over the ribs and shoulders than around the waist.
     levels = source.features["navel"][1] + np.array([0.05, 0.3])
     softness *= np.where(anatomy.region(Part.TRUNK), np.interp(base[:, 1], levels, [1, 0.35]), 1)
+    # And the belly grows forwards, away from the spine.
+    depths = [source.joints[JOINT_NAMES.index("waist"), 2] - 0.05, source.features["navel"][2]]
+    softness *= np.where(anatomy.region(Part.TRUNK) & (base[:, 1] > 0.05), np.interp(base[:, 2], depths, [0.5, 1.3]), 1)
     softness = surface.blur(softness, 0.03)
     # Blurred normals cancel in the armpits and crotch, so that swelling does not fold the skin there.
     outward = surface.blur(vertex_normals(base, anatomy.faces), 0.025) * softness[:, None]
@@ -82,6 +86,6 @@ def _smooth_fields(source: AnnySource, anatomy: Anatomy, surface: Surface) -> li
     fields = [0.016 * outward, *(wave[:, None] * outward for wave in random_field(0.08, 0.009))]
     for axis in ([0, 1, 0], [0, 0, 1]):
         fields += [np.outer(wave * softness, axis) for wave in random_field(0.1, 0.008)[:120]]
-    belly = np.exp(-(((base - source.features["navel"] + [0, 0.02, 0]) / [0.16, 0.14, 0.12]) ** 2).sum(axis=1))
+    belly = np.exp(-(((base - source.features["navel"] + [0, 0.02, 0]) / [0.17, 0.16, 0.13]) ** 2).sum(axis=1))
     # A belly drops as it grows.
-    return [*fields, np.outer(belly, [0, -0.008, 0.018])]
+    return [*fields, np.outer(belly, [0, -0.008, 0.03])]

@@ -79,6 +79,7 @@ def _skin_landmarks(
         "sole": (extreme(foot & (z < joints["right_ankle"][2]), -y)),
         "crotch": extreme(torso & (x > -1e-4), -y),
         "buttock": np.average(vertices[seat], axis=0, weights=np.exp(-z[seat] / 0.003)),
+        "kneecap": features["knee"],
         "navel": navel,
         "chest": chest,
         "iliac_crest": flank(navel[1] + per_cm * (mean.iliocristaleheight_cm - mean.waistheightomphalion_cm)),

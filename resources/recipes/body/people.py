@@ -31,6 +31,7 @@ ANSUR_MEASURES = {
     "arm_length_cm": ("arm_length_cm", 0.6),
     "inseam_cm": ("crotchheight_cm", 0.6),
     "biacromial_cm": ("biacromialbreadth_cm", 0.6),
+    "waist_taper": ("waist_taper_cm", 1.2),
     "lower_thigh": ("lowerthighcircumference_cm", 0.7),
     "chest_depth": ("chestdepth_cm", 0.5),
     "waist_depth": ("waistdepth_cm", 0.4),
@@ -48,12 +49,13 @@ ANSUR_MEASURES = {
     "tenth_rib_height": ("tenthribheight_cm", 1.0),
     "iliac_crest_height": ("iliocristaleheight_cm", 0.8),
     "navel_height": ("waistheightomphalion_cm", 0.8),
-    "buttock_height": ("buttockheight_cm", 1.2),
-    "right_hip_height": ("trochanterionheight_cm", 1.2),
-    "right_knee_height": ("lateralfemoralepicondyleheight_cm", 0.7),
+    "buttock_height": ("buttockheight_cm", 1.5),
+    "kneecap_height": ("kneeheightmidpatella_cm", 0.7),
     "right_ankle_height": ("lateralmalleolusheight_cm", 0.5),
 }
 NHANES_MEASURES = {"waist_iliac_cm": 0.8, "hip_cm": 0.7, "upper_arm_cm": 0.4, "mid_thigh_cm": 0.8, "calf_cm": 0.4}
+WAIST_TAPER_CM = {Sex.FEMALE: 3.0, Sex.MALE: 1.0}
+"""No table has the WHO waist. We assume that it is, on average, this much less than the iliac one."""
 # ANSUR II takes both flexed. Our assumption of how much they then exceed the relaxed girth:
 _FLEXED_UPPER_ARM = {Sex.FEMALE: 1.02, Sex.MALE: 1.045}
 _FLEXED_FOREARM = 1.05
@@ -71,7 +73,7 @@ def read_nhanes(tables: Path, sex: Sex) -> pd.DataFrame:
         expected = np.exp(LinearRegression().fit(features[known], np.log(rows[name][known])).predict(features))
         rows[f"{name}_sd"] = np.where(known, 0, expected * np.log(rows[name] / expected).std())
         rows[name] = rows[name].fillna(pd.Series(expected, rows.index))
-    return rows
+    return rows.assign(waist_taper_cm=WAIST_TAPER_CM[sex])
 
 
 def read_ansur(tables: Path, sex: Sex, nhanes: pd.DataFrame) -> pd.DataFrame:
@@ -80,6 +82,7 @@ def read_ansur(tables: Path, sex: Sex, nhanes: pd.DataFrame) -> pd.DataFrame:
     fat = LinearRegression().fit(_size_features(nhanes, "waist_iliac_cm"), nhanes.fat_pct)
     return rows.assign(
         fat_pct=fat.predict(_size_features(rows, "waistcircumference_cm")),
+        waist_taper_cm=WAIST_TAPER_CM[sex],
         ear_height_cm=rows.height_cm - rows.tragiontopofhead_cm,
         arm_length_cm=rows.acromionradialelength_cm + rows.radialestylionlength_cm,
         relaxed_upper_arm_cm=rows.bicepscircumferenceflexed_cm / _FLEXED_UPPER_ARM[sex],
@@ -103,13 +106,18 @@ def readers(measurer: Measurer) -> dict[str, Callable[[Floats], Reading]]:
         gradient[loop.path[:, axis].argmax(), axis], gradient[loop.path[:, axis].argmin(), axis] = 1, -1
         return measurer.along_tape(points, site, loop, share, np.ptp(loop.path[:, axis]), gradient)
 
+    def taper(points: Floats) -> Reading:
+        low, high = measurer.read(points, "waist_iliac_cm"), measurer.read(points, "waist_who_cm")
+        return Reading(low.value - high.value, np.r_[low.points, high.points], np.r_[low.gradient, -high.gradient])
+
     def between(start: str, end: str) -> Callable[[Floats], Reading]:
         return lambda points: path_length(points, [at(start), at(end)]).times(CM_PER_M)
 
     return {
         **{name: partial(measurer.read, name=name) for name in measurer.names},
         **{f"{name}_height": partial(measurer.height_of, landmark=name) for name in measurer.anatomy.landmark_names},
-        "lower_thigh": partial(measurer.girth, site=Site(RIGHT_LEG, "right_knee", "right_hip", (0.11,))),
+        "lower_thigh": partial(measurer.girth, site=Site(RIGHT_LEG, "kneecap", "right_hip", (0.1,))),
+        "waist_taper": taper,
         "chest_depth": partial(extent, site=SITES["chest_cm"], axis=2),
         "waist_depth": partial(extent, site=SITES["waist_navel_cm"], axis=2),
         "waist_breadth": partial(extent, site=SITES["waist_navel_cm"], axis=0),

@@ -17,6 +17,7 @@ from bodyscan_gui.body.typical import Evidence, misfit, most_likely
 from resources.recipes.body.people import ANSUR_MEASURES, NHANES_MEASURES, readers
 
 _VOLUME_SD_SHARE = 0.012
+_TAPER_SD_CM = 1.5
 _UNMEASURED_SPREAD = 0.7
 """The share of the guessed spread that is kept where no table has a measure; with more, bodies look lumpy."""
 _CIVILIAN_SPREAD = 1.1
@@ -80,6 +81,7 @@ def fit_nhanes(space: WideSpace, rows: pd.DataFrame, soldiers: Soldiers, rng: np
     for row, mean in zip(_each(rows, "NHANES"), _trend_features(rows) @ soldiers.trend, strict=True):
         like_sized = Gaussian(mean, precision / (_CIVILIAN_SPREAD * spread_factor(row.bmi)) ** 2)
         evidence = {"stature_cm": (row.height_cm, 0.2), **_volume_evidence(row)}
+        evidence["waist_taper"] = (row.waist_taper_cm + _TAPER_SD_CM * rng.normal(), _TAPER_SD_CM)
         for name, slack in NHANES_MEASURES.items():
             unknown = row[f"{name}_sd"]
             evidence[name] = (row[name] + unknown * rng.normal(), np.hypot(slack, unknown))

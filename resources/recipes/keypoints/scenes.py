@@ -40,7 +40,7 @@ def random_pose(rng: np.random.Generator, from_side: bool) -> Floats:
     angles = {
         "arm_forward": rng.normal(2, 7),
         "hand_twist": rng.normal(0, 35),
-        "leg_out": rng.uniform(-4, 0) if rng.random() < 0.25 else rng.uniform(0, 13),
+        "leg_out": rng.uniform(-2.5, 1) if rng.random() < 0.25 else rng.uniform(1, 13),
         "leg_forward": rng.normal(0, 3),
         "leg_twist": rng.normal(6, 7),
         "knee_bend": rng.normal(0, 3),
