@@ -5,6 +5,7 @@ Each module imports the engine inside its `run`, so that `--help` and a mistyped
 
 import argparse
 import io
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -28,7 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(run=window.run)
+    parser.set_defaults(run=window.run, out=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (demo, analyze, batch, calibrate, predict):
         name = module.__name__.rpartition(".")[2]
@@ -44,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
+        if options.out:
+            # Being killed then tidies up as Ctrl+C does: no workers live on, and no half-written file stays.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         if options.version:
             from importlib.metadata import version
 

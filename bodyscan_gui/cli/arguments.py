@@ -49,7 +49,7 @@ def picture_options(options: argparse.Namespace) -> "PictureOptions":
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
-    report = parser.add_argument_group("report")
+    report = parser.add_argument_group("the report in --out")
     report.add_argument("--clinic", default="", metavar="TEXT", help="the clinic's name")
     report.add_argument("--logo", type=Path, metavar="FILE", help="the clinic's logo, PNG or JPEG")
     report.add_argument("--paper", type=str.lower, choices=("a4", "letter"), default="a4")
@@ -59,6 +59,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     report.add_argument(
         "--hide-sensitive", action="store_true", help="leave the body picture, weight and fat off the patient's page"
     )
+    report.add_argument("--patient-page-only", action="store_true", help="leave out the clinician's page")
     report.add_argument("--include-photos", action="store_true", help="add a page with the photos, faces covered")
     report.add_argument(
         "--accept", action="append", default=[], metavar="CODE", help="accept the doubt with this code; repeatable"
@@ -78,6 +79,7 @@ def report_options(options: argparse.Namespace) -> "ReportOptions":
         paper=Paper(options.paper),
         units=Units(options.units),
         hide_sensitive=options.hide_sensitive,
+        patient_page_only=options.patient_page_only,
         include_photos=options.include_photos,
         accepted_doubts=frozenset(options.accept),
         accepted_by=options.accepted_by,

@@ -21,6 +21,7 @@ _ALIASES = {
     "age_years": "age_y",
     "age_yrs": "age_y",
     "side_2": "side2",
+    "condition": "conditions",
     "pregnant": Condition.PREGNANCY.value,
     "edema": Condition.OEDEMA.value,
     "body_contouring_surgery": Condition.CONTOURING_SURGERY.value,
@@ -28,6 +29,12 @@ _ALIASES = {
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "x", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "0.0"), False
 )
+_CONDITION_STEMS = {
+    Condition.PREGNANCY: "pregnan",
+    Condition.LIMB_LOSS: "limb",
+    Condition.OEDEMA: "edema",
+    Condition.CONTOURING_SURGERY: "contouring",
+}
 _UNIT_SUFFIX = re.compile(r"_(cm|mm|m|in|inch|inches|kg|lb|lbs|pounds|st)$")
 
 
@@ -84,7 +91,8 @@ class Visit:
         cell = self.cells.get(condition, "")
         if not is_missing(cell) and cell.lower() not in _ANSWERS:
             raise InputError(f"{condition} must be yes or no, not {cell!r}.")
-        return _ANSWERS.get(cell.lower(), False)
+        listed = self.cells.get("conditions", "").lower()
+        return _ANSWERS.get(cell.lower(), False) or _CONDITION_STEMS[condition] in listed
 
 
 class Manifest:

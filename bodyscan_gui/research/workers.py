@@ -7,9 +7,11 @@ from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
+import cv2
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
-from threadpoolctl import threadpool_limits
+
+from bodyscan_gui.blas import one_blas_thread
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -28,8 +30,7 @@ def map_in_order(
     An item that kills its process gives `crashed` of it. `items` must bear being iterated again. One job runs here.
     """
     if jobs == 1:
-        with threadpool_limits(1):
-            yield from map(work, items)
+        yield from _in_this_process(work, items)
         return
     done = 0
     while True:
@@ -50,6 +51,16 @@ def map_in_order(
             yield outcome
 
 
+def _in_this_process(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with one_blas_thread():
+            yield from map(work, items)
+    finally:
+        cv2.setNumThreads(threads)
+
+
 def _in_processes(work: Callable[[Item], Outcome], items: Iterable[Item], jobs: int) -> Generator[Outcome, None, None]:
     with parallel_config(
         "loky", inner_max_num_threads=1, idle_worker_timeout=_IDLE_S, initializer=_start, initargs=(uuid.uuid4(),)
@@ -60,7 +71,5 @@ def _in_processes(work: Callable[[Item], Outcome], items: Iterable[Item], jobs: 
 
 def _start(token: uuid.UUID) -> None:
     """A new `token` keeps joblib from reusing an earlier call's workers, and whatever files they had loaded."""
-    import cv2
-
     # OpenCV has a thread pool of its own, which joblib does not know.
     cv2.setNumThreads(1)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -94,6 +97,17 @@ def test_results_are_replaced_only_when_asked_and_the_manifest_never(bodyscan, m
 def test_an_unusable_option_is_refused_before_any_row(bodyscan, manifest, option, cause):
     bodyscan(f"batch study/manifest.csv --out results.csv {option}").assert_refused(cause)
     assert not Path("results.csv").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")
+def test_a_terminated_batch_leaves_no_file(manifest):
+    manifest.write_text(HEADER + "".join(f"{number}{GOOD_ROW}" for number in range(2000)))
+    command = [sys.executable, "-m", "bodyscan_gui", "batch", manifest, "--out", "out/results.csv", "--jobs", "1"]
+    with subprocess.Popen(command) as batch:
+        while batch.poll() is None and not any(path.stat().st_size for path in Path("out").glob("*")):
+            time.sleep(0.05)
+        batch.terminate()
+    assert (batch.returncode, list(Path("out").iterdir())) == (130, [])
 
 
 def test_a_cancelled_batch_leaves_no_file(manifest):

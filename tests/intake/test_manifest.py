@@ -24,6 +24,12 @@ def test_a_row_as_a_european_spreadsheet_saves_it(tmp_path):
     assert visit.patient() == expected
 
 
+@pytest.mark.parametrize("condition", Condition)
+def test_a_condition_may_be_named_in_one_column_for_all(tmp_path, condition):
+    named, other = visits(tmp_path, f"id,sex,height_cm,Conditions\n1,f,165,asthma; {condition.label}\n2,f,165,asthma\n")
+    assert (named.patient().conditions, other.patient().conditions) == ({condition}, set())
+
+
 def test_paths_are_absolute_or_relative_to_the_manifest(tmp_path):
     elsewhere = Path(tmp_path.anchor, "photos", "b.png")
     (visit,) = visits(tmp_path, f"id,sex,height_cm,front,side,side2\n1,m,180,masks\\a.png,,{elsewhere}\n")

@@ -3,6 +3,7 @@ import time
 from contextlib import closing
 
 import cv2
+import pytest
 from threadpoolctl import threadpool_info
 
 from bodyscan_gui.research.workers import map_in_order
@@ -28,6 +29,13 @@ def test_a_worker_is_another_process_with_one_thread(monkeypatch):
         assert threads == [1, 1]
 
 
+def test_one_job_also_has_one_thread_and_gives_the_others_back():
+    before = cv2.getNumThreads()
+    assert list(map_in_order(lambda _: (os.getpid(), cv2.getNumThreads()), [0], 1, str)) == [(os.getpid(), 1)]
+    assert cv2.getNumThreads() == before
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:joblib")
 def test_a_long_list_is_taken_up_only_as_workers_come_free():
     taken = []
 
