@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bodyscan_gui.body.body import Body
+from bodyscan_gui.composition.predictor import predictor_version
 from bodyscan_gui.composition.reference import percentiles
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.files import replacing
@@ -23,6 +24,7 @@ def result_as_dict(result: Result) -> dict[str, Any]:
         "status": result.status.value,
         "messages": [asdict(message) for message in result.messages],
         "model_version": result.model_version,
+        "predictor_version": predictor_version(),
         "calibration": result.calibration_name or None,
         "patient": {
             "name": patient.name,

@@ -105,7 +105,7 @@ def report_predictor(rows):
         errors = {label: guess.reindex(columns=HEADLINE) - own[HEADLINE] for label, guess in guesses.items()}
         best = errors["network, all tape"]
         extras = {"standard error": best.pow(2).sem() / (2 * rmse(best)), "people": best.count()}
-        show(f"RMSE, {title}", {label: rmse(error) for label, error in errors.items()} | extras)
+        show(f"RMSE, {title}", {label: rmse(error) for label, error in errors.items()} | extras, 4)
 
     errors = held_out(network, scored) - scored[NAMES]
     hits = {label: 100 * covered(network, rows, inputs) for label, inputs in INPUT_SETS.items()}
