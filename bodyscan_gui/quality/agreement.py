@@ -1,13 +1,80 @@
-"""Whether one body explains the outlines."""
+"""Whether one body explains each outline, and whether the views show the same person."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from bodyscan_gui.fitting.fit import ViewFit
+import cv2
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.spatial.distance import cdist
+
+from bodyscan_gui.arrays import Floats, Mask, Pixels
+from bodyscan_gui.body.parts import Part
+from bodyscan_gui.fitting.fit import Fit, ViewFit
 from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.quality.clothing import slack_mm
+from bodyscan_gui.segmentation.backdrop import to_lab
+from bodyscan_gui.segmentation.boxes import Box
+from bodyscan_gui.views import View, ViewKind
+
+LEAST_IOU = {ViewKind.FRONT: 0.89, ViewKind.BACK: 0.89, ViewKind.SIDE: 0.83}
+MOST_FLAW_MM = {ViewKind.FRONT: 35.0, ViewKind.BACK: 35.0, ViewKind.SIDE: 80.0}
+"""From the side, hands and hair stand out from the trunk."""
+MOST_SLACK_DIFFERENCE_MM = 6.5
+_HOPELESS_IOU = 0.7
+_MOST_COLOUR_DIFFERENCE = 10.0
+_GARMENT_BANDS = ((0.25, 0.42), (0.52, 0.68))
+"""Trunk and thighs, as shares of the height from the top."""
 
 
 def check_overlap(fitted: ViewFit) -> Iterator[Message]:
-    if fitted.iou < 0.85:
-        status = Status.FAILED if fitted.iou < 0.7 else Status.REVIEW
-        text = f"The body does not follow the {fitted.view.kind} outline: correct the outline, or retake the photo."
-        yield Message(status, "poor_overlap", text)
+    kind = fitted.view.kind
+    if fitted.iou < _HOPELESS_IOU:
+        text = f"No standing body matches the {kind} outline: correct the outline, or retake the photo."
+        yield Message(Status.FAILED, "poor_overlap", text)
+    elif fitted.iou < LEAST_IOU[kind]:
+        text = f"The body does not follow the {kind} outline well: correct the outline, or retake the photo."
+        yield Message(Status.REVIEW, "poor_overlap", text)
+    elif flaw_mm(fitted) > MOST_FLAW_MM[kind]:
+        text = f"The {kind} outline has a bulge or a bite at the trunk or thighs: correct it there."
+        yield Message(Status.REVIEW, "outline_flaw", text)
+
+
+def flaw_mm(fitted: ViewFit) -> float:
+    """The largest gap that lasts for several centimetres of the outline, where the main girths are taken."""
+    gaps = np.where(np.isin(fitted.part, [Part.TRUNK, Part.THIGH]), fitted.gap_mm, 0)
+    return float(np.abs(median_filter(gaps, 7)).max())
+
+
+def check_same_size(fit: Fit) -> Iterator[Message]:
+    if slack_difference_mm(fit) > MOST_SLACK_DIFFERENCE_MM:
+        text = "The views disagree about the patient's size: check that all show this patient, in the same clothes."
+        yield Message(Status.REVIEW, "views_disagree", text)
+
+
+def slack_difference_mm(fit: Fit) -> float:
+    """A body that must suit two different people is too thin for one outline and too stout for the other."""
+    return float(np.ptp([slack_mm(fitted) for fitted in fit.views]))
+
+
+def check_same_clothes(views: Sequence[View]) -> Iterator[Message]:
+    """Yesterday's photo, or the last patient's, is most easily told by its colours."""
+    outfits = [_garment_colours(view.photo, view.mask) for view in views if view.photo is not None]
+    if any(colour_difference(outfits[0], other) > _MOST_COLOUR_DIFFERENCE for other in outfits[1:]):
+        text = "The clothes differ between the photos: check that all show this patient, at this visit."
+        yield Message(Status.REVIEW, "clothes_differ", text)
+
+
+def colour_difference(first: Sequence[Floats], second: Sequence[Floats]) -> float:
+    """In the band that differs most, how far most colours of either view lie from any of the other's."""
+    distances = [cdist(a, b) for a, b in zip(first, second, strict=True) if len(a) and len(b)]
+    # The lesser of the two, since a bare arm adds skin to a side view.
+    return max((min(float(np.median(table.min(axis=axis))) for axis in (0, 1)) for table in distances), default=0.0)
+
+
+def _garment_colours(pixels: Pixels, mask: Mask) -> list[Floats]:
+    box = Box.around(mask)
+    step = max(1, box.height // 100)
+    inside = cv2.erode(mask[::step, ::step].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    lab = to_lab(pixels[::step, ::step])
+    bands = [slice(*(round((box.top + share * box.height) / step) for share in band)) for band in _GARMENT_BANDS]
+    return [lab[band][inside[band]] for band in bands]

@@ -1,20 +1,57 @@
-"""The quality gate: every reason not to trust a picture, each with what to do about it."""
+"""The quality gate: every reason not to trust a picture, each with what to do about it.
 
-from collections.abc import Sequence
+The limits were set on BodyM's calibration people; `tests/benchmarks/quality_gate.py` shows how often each is passed.
+"""
+
+from collections.abc import Iterator, Sequence
 
 from bodyscan_gui.fitting.fit import Fit
-from bodyscan_gui.messages import Message
+from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
-from bodyscan_gui.quality.agreement import check_overlap
+from bodyscan_gui.quality.agreement import check_overlap, check_same_clothes, check_same_size
+from bodyscan_gui.quality.clothing import check_clothing
 from bodyscan_gui.quality.framing import check_framing
-from bodyscan_gui.views import View
+from bodyscan_gui.quality.posture import check_posture
+from bodyscan_gui.quality.sharpness import check_sharpness
+from bodyscan_gui.quality.stance import check_arms, check_direction, check_joints
+from bodyscan_gui.segmentation.keypoints import keypoints_of
+from bodyscan_gui.segmentation.outline import Outline
+from bodyscan_gui.views import View, ViewKind
 
 
 def check_views(patient: Patient, views: Sequence[View]) -> tuple[Message, ...]:
-    """What can be told before the fit."""
-    return tuple(dict.fromkeys(message for view in views for message in check_framing(view)))
+    """What can be told before the fit. The views' own messages are not repeated."""
+    has_facing_view = any(view.kind is not ViewKind.SIDE for view in views)
+    messages = [message for view in views for message in _check_view(patient, view, has_facing_view)]
+    return _causes_first([*messages, *check_same_clothes(views)])
 
 
 def check_fit(patient: Patient, fit: Fit) -> tuple[Message, ...]:
     """What shows only against the fitted body."""
-    return tuple(dict.fromkeys(message for view in fit.views for message in check_overlap(view)))
+    messages: list[Message] = []
+    for fitted in fit.views:
+        clothing = list(check_clothing(fitted))
+        overlap = list(check_overlap(fitted))
+        # Loose clothes lower the overlap too, and mending the outline would not help.
+        messages += clothing if clothing and worst_status(overlap) is not Status.FAILED else overlap
+        messages += [*check_joints(fitted), *check_arms(patient, fitted)]
+    return _causes_first([*messages, *check_same_size(fit)])
+
+
+def _check_view(patient: Patient, view: View, has_facing_view: bool) -> Iterator[Message]:
+    outline = Outline.of(view.mask)
+    keypoints = view.keypoints or keypoints_of(outline, view.kind)
+    # A side view can lose its feet without harm, as long as another view gives the length of the legs.
+    needs_feet = view.kind is not ViewKind.SIDE or not has_facing_view
+    framing = list(check_framing(view, outline, keypoints, needs_feet))
+    yield from framing
+    if worst_status(framing) is Status.OK:  # Otherwise the keypoints are guesses.
+        yield from list(check_direction(view)) or check_posture(keypoints, view.kind)
+    if view.photo is not None:
+        yield from check_sharpness(view.photo, outline, view.kind, patient.height_cm)
+
+
+def _causes_first(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """Each message once. Where one fails the visit, the doubts that follow from it would only distract."""
+    failures = [message for message in messages if message.status is Status.FAILED]
+    return tuple(dict.fromkeys(failures or messages))

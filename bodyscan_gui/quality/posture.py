@@ -1,4 +1,4 @@
-"""Postures unlike any in which patients stand, by PCA and clustering of keypoints (after the Digital Scale's filter)."""
+"""Postures unlike any in which patients stand, by PCA and clustering of keypoints."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -9,7 +9,10 @@ from bodyscan_gui.errors import InputError
 # A shadow changes lightness and little else, so lightness counts for less than hue.
 _LAB_WEIGHTS = np.array([0.45, 1.0, 1.0], np.float32)
 _LEAST_DIFFERENCE = 4.5
+SURE_DIFFERENCE = 8.0
+"""Beyond what uneven light and the texture of a wall give."""
 _DEEPEST_SHADOW = 0.62
+_VIVID_CHROMA = 30.0
 _MARGIN_SHARE = 0.12
 _SCREEN_HUES = (35, 130)  # Green to blue, on OpenCV's circle of 180.
 _LEAST_MATCHES = 25
@@ -83,7 +86,11 @@ def could_be_shadow(lab: Floats, backdrop: Floats) -> Mask:
 def stands_out(lab: Floats, backdrop: Floats) -> Mask:
     """The rough mask: what differs from the backdrop by more than its own texture does."""
     difference = cv2.GaussianBlur(distance(lab, backdrop), (3, 3), 0)
-    limit = max(_LEAST_DIFFERENCE, 4 * float(np.median(difference)), 0.2 * float(np.percentile(difference, 97)))
+    typical, striking = np.percentile(difference, [50, 97])
+    limit = max(_LEAST_DIFFERENCE, 4 * typical, min(0.2 * striking, SURE_DIFFERENCE))
+    # On a vivid screen a shadow is a large difference, and nobody wears the screen's colour.
+    is_vivid = np.hypot(backdrop[..., 1], backdrop[..., 2]) > _VIVID_CHROMA
+    difference[is_vivid & could_be_shadow(lab, backdrop)] = 0
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
     rough = cv2.morphologyEx((difference > limit).astype(np.uint8), cv2.MORPH_OPEN, disc)
     return np.asarray(cv2.morphologyEx(rough, cv2.MORPH_CLOSE, disc) > 0)

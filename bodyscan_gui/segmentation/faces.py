@@ -9,6 +9,7 @@ from bodyscan_gui.views import KEYPOINT_NAMES, Keypoints
 
 _HEAD_SHARE = 0.135
 """Crown to chin, of the whole height."""
+_WIDEST_HEAD = 1.15
 _FACE_POINTS = slice(KEYPOINT_NAMES.index("left_shoulder"))
 _SHOULDERS = [KEYPOINT_NAMES.index(name) for name in ("left_shoulder", "right_shoulder")]
 _HIPS = [KEYPOINT_NAMES.index(name) for name in ("left_hip", "right_hip")]
@@ -32,7 +33,7 @@ def cover_face(pixels: Pixels, keypoints: Keypoints | None, mask: Mask | None = 
     """
     heads = [] if keypoints is None else [_head_from_keypoints(keypoints)]
     if mask is not None and mask.any():
-        heads.append(head_box(mask))
+        heads.append(_head_from_mask(mask))
     if not heads:
         return np.rint(_smear(pixels, np.ones(pixels.shape[:2], bool), max(pixels.shape) / 24)).astype(np.uint8)
     covered = pixels.copy()
@@ -51,6 +52,14 @@ def cover_face(pixels: Pixels, keypoints: Keypoints | None, mask: Mask | None = 
         opacity = np.clip((1 - np.hypot(across, down)) / 0.12, 0, 1)[..., None]
         patch[:] = np.rint(opacity * smeared + (1 - opacity) * patch)
     return covered
+
+
+def _head_from_mask(mask: Mask) -> Box:
+    head = head_box(mask)
+    if head.width < _WIDEST_HEAD * head.height:
+        return head
+    # The mask lacks its head or its legs, or holds raised arms: the face is somewhere about its top.
+    return Box(head.left, head.top - round(0.8 * head.width), head.right, head.top + round(1.3 * head.width))
 
 
 def _head_from_keypoints(keypoints: Keypoints) -> Box:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bodyscan_gui.arrays import Floats, Mask, Pixels
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.segmentation import backdrop as backdrops
 from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.editing import brush, fill_holes, pieces_touching
@@ -14,7 +15,7 @@ from bodyscan_gui.views import KEYPOINT_NAMES
 
 _SIDE_PX = 640
 _ITERATIONS = 3
-_CLUTTER_DIFFERENCE = 8.0
+_HOPELESS_CLUTTER = 0.2
 _LEAST_HEIGHT_SHARE = 0.15
 _BONES = [
     [KEYPOINT_NAMES.index(name) for name in chain.split()]
@@ -47,9 +48,14 @@ def cut_from_backdrop(pixels: Pixels, background: Pixels | None = None) -> Backd
         backdrops.plain_backdrop(small) if background is None else backdrops.photographed_backdrop(small, background)
     )
     different = backdrops.stands_out(lab, backdrop)
-    unexplained = backdrops.distance(lab, backdrop) > _CLUTTER_DIFFERENCE
+    unexplained = backdrops.distance(lab, backdrop) > backdrops.SURE_DIFFERENCE
     figures = _upright_figures(different)
     if not figures:
+        if unexplained.mean() > _HOPELESS_CLUTTER:
+            raise InputError(
+                "The patient cannot be told from this background: use a plain wall, a photo of the empty scene, "
+                "or the downloaded models."
+            )
         return None
     rough = figures[0]
     box = Box.around(rough)
@@ -98,11 +104,14 @@ def _skeleton_cut(lab: Floats, backdrop: Floats, rough: Mask) -> Mask:
     labels[_grown(rough | skeleton, 0.03 * box.height)] = cv2.GC_PR_BGD
     # Shadows are in the rough mask too, but differ from the backdrop less than most of the person does.
     difference = backdrops.distance(lab, backdrop)
-    labels[rough & (difference > 0.6 * np.percentile(difference[skeleton | rough], 30))] = cv2.GC_PR_FGD
+    faint = min(0.6 * float(np.percentile(difference[rough], 30)), 1.5 * backdrops.SURE_DIFFERENCE)
+    labels[rough & (difference > faint)] = cv2.GC_PR_FGD
     legs = np.s_[box.top + box.height // 2 :]
-    shadow = backdrops.could_be_shadow(lab, backdrop) & ~_grown(skeleton, 0.015 * box.height)
-    labels[legs][shadow[legs] & rough[legs]] = cv2.GC_PR_BGD
-    labels[skeleton & ~_grown(~rough, 2)] = cv2.GC_FGD
+    shadow = backdrops.could_be_shadow(lab, backdrop)
+    labels[legs][(shadow & rough & ~_grown(skeleton, 0.015 * box.height))[legs]] = cv2.GC_PR_BGD
+    # GrabCut's five colours a side would otherwise give up a small garment, such as a belt.
+    unmistakable = (difference > 2.5 * backdrops.SURE_DIFFERENCE) & ~shadow & _grown(skeleton, 0.08 * box.height)
+    labels[(skeleton | unmistakable) & ~_grown(~rough, 1.5)] = cv2.GC_FGD
     window = box.grown(0.08 * box.height, rough.shape).window
     # On the difference, wall, skirting and floor are one colour, and none of them is the patient's.
     picture = np.clip(128 + 2.5 * (lab - backdrop), 0, 255).astype(np.uint8)

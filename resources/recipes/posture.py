@@ -4,6 +4,7 @@ Clusters the keypoints of rendered bodies that stand acceptably. It needs the bo
 """
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -51,7 +52,7 @@ def learn(features: Floats) -> PostureModel:
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for group, kind in (("facing", ViewKind.FRONT), ("side", ViewKind.SIDE)):
         model = learn(np.array([example(rng, kind) for _ in trange(EXAMPLES, desc=group, mininterval=10)]))
         print(f"{group}: {len(model.components)} components, limit {model.limit:.1f}")

@@ -173,7 +173,7 @@ def test_half_a_file_is_refused(tmp_path, scene, form):
     Image.fromarray(scene).save(tmp_path / "half", form)
     whole = (tmp_path / "half").read_bytes()
     (tmp_path / "half").write_bytes(whole[: len(whole) // 2])
-    with pytest.raises(InputError, match="half is (damaged|not a JPEG)"):
+    with pytest.raises(InputError, match=r"half is (damaged|not a JPEG)"):
         read_photo(tmp_path / "half")
 
 

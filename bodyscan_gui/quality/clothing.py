@@ -1,0 +1,53 @@
+"""Loose clothes, which an outline shows as bulk that no body of this height and weight has."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bodyscan_gui.body.parts import Part
+from bodyscan_gui.fitting.camera import EDGE
+from bodyscan_gui.fitting.fit import ViewFit
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.views import KEYPOINT_NAMES, ViewKind
+
+MOST_SLACK_MM = 7.5
+MOST_HEM_MM = 50.0
+_GAP_CAP_MM = 60.0
+_UNDER_HEM_MM = 20.0
+_HIPS, _KNEES, _ANKLES = (
+    [KEYPOINT_NAMES.index(f"{side}_{part}") for side in ("left", "right")] for part in ("hip", "knee", "ankle")
+)
+
+
+def check_clothing(fitted: ViewFit) -> Iterator[Message]:
+    if hem_mm(fitted) > MOST_HEM_MM or slack_mm(fitted) > MOST_SLACK_MM:
+        text = "Loose clothes seem to hide the body: retake in close-fitting clothing, or check height and weight."
+        yield Message(Status.REVIEW, "loose_clothes", text)
+
+
+def slack_mm(fitted: ViewFit) -> float:
+    """How far the outline of trunk and legs lies outside the skin, on average."""
+    gaps = fitted.gap_mm[np.isin(fitted.part, [Part.TRUNK, Part.THIGH, Part.SHANK])]
+    mean_gap = gaps.clip(-_GAP_CAP_MM, _GAP_CAP_MM).mean() if len(gaps) else 0
+    return float(mean_gap + 1000 * fitted.parameters[EDGE])
+
+
+def hem_mm(fitted: ViewFit) -> float:
+    """The width of the gap between the legs just under its top, if that top is well below the crotch.
+
+    Thighs that touch part in a narrow wedge. Under a tunic, gown or skirt the gap starts at its full width.
+    """
+    if fitted.view.kind is ViewKind.SIDE:
+        return 0.0
+    mask, mm_per_px = fitted.view.mask, 1000 * fitted.distance_m / fitted.focal_px
+    hips, knees, ankles = (fitted.keypoints.points_px[pair].mean(axis=0) for pair in (_HIPS, _KNEES, _ANKLES))
+    rows = np.arange(max(0, round(hips[1])), min(len(mask), round(ankles[1])))
+    middle = np.interp(rows, *np.array([hips, knees, ankles]).T[::-1]).round().astype(int).clip(0, mask.shape[1] - 1)
+    parted = np.flatnonzero(~mask[rows, middle])
+    if not len(parted) or rows[parted[0]] < (hips[1] + knees[1]) / 2:
+        return 0.0
+    under = min(len(rows) - 1, parted[0] + round(_UNDER_HEM_MM / mm_per_px))
+    body = np.flatnonzero(mask[rows[under]]) - middle[under]
+    if not (body <= 0).any() or not (body >= 0).any():
+        return 0.0
+    return float(body[body >= 0].min() - body[body <= 0].max()) * mm_per_px

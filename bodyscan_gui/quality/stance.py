@@ -1,0 +1,82 @@
+"""How the patient stands: the way they face, their joints and their arms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bodyscan_gui.fitting.fit import ViewFit
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.segmentation.keypoints import guess_view_kind
+from bodyscan_gui.views import KEYPOINT_NAMES, View, ViewKind
+
+MOST_TURN_DEG = 20.0
+MOST_TILT_DEG = 35.0
+MOST_BEND_DEG = 22.0
+MOST_ARM_CONTACT = 0.6
+_LIKELY_WRONG, _SURELY_WRONG = 0.9, 0.99
+_HEAVY_BMI = 35.0
+_ARMS_OUT_DEG = -5.0
+"""Of `arm_out`: 20 degrees from the vertical, as much as the capture guide asks."""
+
+
+def check_direction(view: View) -> Iterator[Message]:
+    side = guess_view_kind(view.mask)[ViewKind.SIDE]
+    wrong, seen = (1 - side, "front or back") if view.kind is ViewKind.SIDE else (side, "side")
+    if wrong > _LIKELY_WRONG:
+        text = f"The {view.kind} picture looks like a {seen} view: swap the pictures, or retake it."
+        yield Message(Status.FAILED if wrong > _SURELY_WRONG else Status.REVIEW, "wrong_view", text)
+
+
+def check_joints(fitted: ViewFit) -> Iterator[Message]:
+    kind = fitted.view.kind
+    if turn_deg(fitted) > MOST_TURN_DEG:
+        text = f"The patient is turned at an angle in the {kind} view: line the feet up with the camera and retake it."
+        yield Message(Status.REVIEW, "turned", text)
+    if bend_deg(fitted) > MOST_BEND_DEG:
+        text = f"The patient stoops or leans in the {kind} view: retake it standing tall, if they can."
+        yield Message(Status.REVIEW, "posture", text)
+    if abs(fitted.tilt_deg) > MOST_TILT_DEG:
+        text = f"The camera is tilted steeply in the {kind} view: hold it level, at hip height."
+        yield Message(Status.REVIEW, "camera_tilted", text)
+
+
+def turn_deg(fitted: ViewFit) -> float:
+    """From the nearest square view."""
+    return abs((fitted.pose_deg["turn"] + 45) % 90 - 45)
+
+
+def bend_deg(fitted: ViewFit) -> float:
+    """The largest bend of the back or a knee."""
+    pose = fitted.pose_deg
+    back = np.hypot(pose["waist_bend"] + pose["thorax_bend"], pose["waist_lean"] + pose["thorax_lean"])
+    return float(max(back, pose["left_knee_bend"], pose["right_knee_bend"]))
+
+
+def check_arms(patient: Patient, fitted: ViewFit) -> Iterator[Message]:
+    """Hidden flanks widen the intervals by themselves. Only contact that a retake would cure is a doubt."""
+    kind = fitted.view.kind
+    if kind is ViewKind.SIDE or arm_contact(fitted) <= MOST_ARM_CONTACT:
+        return
+    held_out = min(fitted.pose_deg[f"{side}_arm_out"] for side in ("left", "right")) > _ARMS_OUT_DEG
+    if held_out or (patient.bmi or 0) >= _HEAVY_BMI:
+        yield Message(Status.OK, "arms_touch", "The arms touch the trunk, so the waist is known less closely.")
+    else:
+        text = f"The arms lie against the trunk in the {kind} view: retake it with the arms held out."
+        yield Message(Status.REVIEW, "arms_against_trunk", text)
+
+
+def arm_contact(fitted: ViewFit) -> float:
+    """The share of the flanks, from lowest rib to hip, that has no background between it and the arm."""
+    mask, points = fitted.view.mask, dict(zip(KEYPOINT_NAMES, fitted.keypoints.points_px, strict=True))
+    neck, pelvis = ((points[f"left_{part}"] + points[f"right_{part}"]) / 2 for part in ("shoulder", "hip"))
+    last = np.array(mask.shape[::-1]) - 1
+    spine = neck + np.linspace(0.55, 0.9, 8)[:, None] * (pelvis - neck)
+    hidden = []
+    for side in ("left", "right"):
+        arm = np.array([points[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist")])
+        for x, y in spine:
+            arm_x = np.interp(y, np.maximum.accumulate(arm[:, 1]), arm[:, 0])
+            (start, row), (end, _) = np.sort(np.rint([[x, y], [arm_x, y]]).clip(0, last).astype(int), axis=0)
+            hidden.append(y < arm[:, 1].max() and mask[row, start : end + 1].all())
+    return float(np.mean(hidden))

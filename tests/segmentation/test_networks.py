@@ -1,0 +1,77 @@
+"""The path through DETR and SAM. Tests that need the published weights run where those are on the computer."""
+
+import socket
+
+import numpy as np
+import pytest
+
+from bodyscan_gui.demo import demo_visit
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.photos import photo_from_pixels
+from bodyscan_gui.segmentation.boxes import Box
+from bodyscan_gui.segmentation.networks import Person
+from bodyscan_gui.segmentation.segmenter import Segmenter, choose_patient
+from bodyscan_gui.segmentation.weights import networks_available
+from tests.segmentation.scenes import clutter, iou, wall
+
+PATIENT = Person(Box(300, 100, 700, 1100), 0.99)
+needs_weights = pytest.mark.skipif(not networks_available(), reason="the networks have not been downloaded")
+
+
+@pytest.mark.parametrize(
+    ("other", "codes"),
+    [
+        (Person(Box(760, 80, 1000, 1120), 0.99), ["second_person"]),
+        (Person(Box(600, 300, 800, 600), 0.9), ["second_person"]),
+        (Person(Box(20, 100, 120, 300), 0.95), []),
+        (Person(Box(310, 110, 700, 1090), 0.8), []),
+    ],
+    ids=["a nurse at the side", "somebody behind", "a poster", "the patient found twice"],
+)
+def test_the_patient_is_chosen_among_others(other, codes):
+    patient, messages = choose_patient([other, PATIENT], frame_width_px=1000)
+    assert patient == PATIENT
+    assert [message.code for message in messages] == codes
+
+
+def test_an_unsure_detection_is_a_doubt():
+    assert choose_patient([Person(PATIENT.box, 0.7)], 1000)[1][0].code == "person_unclear"
+
+
+def test_a_folder_without_the_networks_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"detr-resnet-50 must hold"):
+        Segmenter(use_networks=True, folder=tmp_path).segment(photo_from_pixels(wall()), None)
+
+
+@pytest.fixture(scope="module")
+def segmenter():
+    def refuse(*_):
+        pytest.fail("A connection was opened.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket.socket, "connect", refuse)
+        patch.setattr(socket, "getaddrinfo", refuse)
+        yield Segmenter(use_networks=True)
+
+
+@needs_weights
+def test_a_patient_is_cut_from_clutter_and_mended_by_clicks_with_no_connection(segmenter):
+    view = demo_visit()[1][0]
+    pixels = np.where(view.mask[..., None], view.photo, clutter(view.mask.shape))
+    found = segmenter.segment(photo_from_pixels(pixels), None)
+    assert found.view.kind == "front"
+    assert iou(found.view.mask, view.mask) > 0.97
+
+    body = Box.around(view.mask)
+    shin = body.bottom - body.height // 6
+    one_legged = found.view.mask.copy()
+    one_legged[shin - 80 :, : (body.left + body.right) // 2] = False
+    x = np.flatnonzero(view.mask[shin])[20]
+    assert iou(one_legged, view.mask) < 0.94
+    assert iou(found.click(one_legged, x, shin, add=True), view.mask) > 0.965
+
+
+@needs_weights
+def test_an_empty_room_is_refused(segmenter):
+    with pytest.raises(InputError, match="Nobody"):
+        segmenter.segment(photo_from_pixels(wall()), None)
