@@ -29,6 +29,9 @@ class ViewKind(StrEnum):
     BACK = "back"
 
 
+PHOTO_KINDS = (ViewKind.FRONT, ViewKind.SIDE, ViewKind.BACK)
+
+
 @dataclass(frozen=True, eq=False)
 class Keypoints:
     points_px: Floats
@@ -51,6 +54,8 @@ class View:
     """Found from the mask when not given."""
     messages: tuple[Message, ...] = ()
     """Doubts that arose while the mask was made."""
+    mm_per_px: float | None = None
+    """Of a DXA image's square pixels, where the file states its scale."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", ViewKind(self.kind))
