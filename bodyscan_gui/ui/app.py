@@ -6,7 +6,6 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui.ui.look.theme import apply_theme, install_style
@@ -32,6 +31,9 @@ def open_window(app: QApplication, settings_folder: Path) -> MainWindow:
     window = MainWindow(work)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     window.show()
+    # The first job loads the engine, which would delay the first paint.
+    app.processEvents()
+    work.networks.look()
     return window
 
 
@@ -43,7 +45,8 @@ def run(demo: bool = False) -> int:
     sys.excepthook = lambda kind, error, trace: window.work.warned.emit(explain(error))
     if demo:
         window.work.load_demo()
-    QTimer.singleShot(100, window.work.warm_up)
+    else:
+        window.work.warm_up()
     return app.exec()
 
 

@@ -3,14 +3,15 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from bodyscan_gui.ui.correct_pane.pane import CorrectPane
 from bodyscan_gui.ui.dialogs.calibration import CalibrationDialog
 from bodyscan_gui.ui.dialogs.clinic import ClinicDialog
 from bodyscan_gui.ui.dialogs.help import HelpDialog
+from bodyscan_gui.ui.dialogs.sheet import Sheet
 from bodyscan_gui.ui.fit_pane.pane import FitPane
 from bodyscan_gui.ui.header import Header
 from bodyscan_gui.ui.import_pane.pane import ImportPane
@@ -20,7 +21,7 @@ from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.status_bar import StatusBar
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button
+from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button, restyle
 
 _SHEETS = {"calibration": CalibrationDialog, "settings": ClinicDialog, "help": HelpDialog}
 
@@ -30,7 +31,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         configured(self, windowTitle="BodyScan", windowIcon=app_icon(), acceptDrops=True)
         self.work = work
-        self.setMinimumSize(1100, 640)
+        self.setMinimumSize(1160, 640)
         self.resize(1366, 728)
         self.import_pane, self.correct_pane = ImportPane(work), CorrectPane(work)
         self.fit_pane, self.report_pane = FitPane(work), ReportPane(work)
@@ -48,12 +49,13 @@ class MainWindow(QMainWindow):
         self.header = Header(work.visit, steps, add_command(self, "new_visit", self.new_visit), sheets)
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
         add_command(self, "next_step", self.status.next.click)
-        add_command(self, "add_photos", self._add_photos)
+        add_command(self, "add_photos", self._choose_photos)
         self.notice = Notice(icon_button("close", "Dismiss", lambda: self.notice.say("")))
         page = column(self.notice, self.panes, gap=10, margin=14)
         page.setStretchFactor(self.panes, 1)
         self.setCentralWidget(frame(column(self.header, page, self.status, gap=0)))
         work.warned.connect(self._warn)
+        self.import_pane.photos_chosen.connect(self._add_files)
         for signal in (work.visit.shots_changed, work.visit.details_changed):
             signal.connect(self._show_step)
         self.restoreGeometry(work.settings.store.value("geometry", b""))  # type: ignore[arg-type]
@@ -66,6 +68,7 @@ class MainWindow(QMainWindow):
         self._show_step()
         if pane in (self.fit_pane, self.report_pane):
             self.work.fitting.run()
+            pane.setFocus()
 
     def open_sheet(self, name: str) -> None:
         kind = _SHEETS[name]
@@ -97,16 +100,30 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.import_pane.show_hover(False)
+        # Once the drop has ended: the file manager waits for it, and there may be a question to ask.
+        QTimer.singleShot(0, self, partial(self._add_files, _files(event.mimeData())))
+
+    def _add_files(self, paths: list[Path]) -> None:
+        """After a report has gone out, new photos are most likely the next patient's."""
+        if self.work.reporting.is_kept and not self._ask(
+            "This visit's report has been saved or printed.",
+            "Whose photos are these?",
+            "This patient's",
+            safe="The next patient's",
+        ):
+            self.new_visit()
         self.notice.say("")
         self.go_to(self.import_pane)
-        self.work.masking.add_files(_files(event.mimeData()))
+        self.work.masking.add_files(paths)
 
-    def _add_photos(self) -> None:
+    def _choose_photos(self) -> None:
         self.go_to(self.import_pane)
         self.import_pane.choose_photos()
 
     def _warn(self, problem: str) -> None:
-        """Several files of one drop may each have a problem."""
+        """Several files of one drop may each have a problem. An open sheet shows its own."""
+        if isinstance(QApplication.activeModalWidget(), Sheet):
+            return
         lines = dict.fromkeys([*self.notice.text.splitlines(), problem])
         self.notice.say("\n".join(list(lines)[-4:]), "failed")
 
@@ -127,21 +144,23 @@ class MainWindow(QMainWindow):
         self.status.back.setVisible(self.panes.currentIndex() > 0)
         following = self._neighbour(1)
         self.status.next.setText(self._onward[following] if following else "Next patient")
+        restyle(self.status.next, "role", "primary" if following else "")
 
     def _may_discard(self, action: str) -> bool:
         self.import_pane.form.commit()
         if self.work.visit.is_empty or self.work.reporting.is_kept:
             return True
-        box = configured(
-            QMessageBox(self), windowTitle="BodyScan", text="This visit's report has not been saved or printed."
-        )
-        box.setInformativeText("What was typed and corrected will be lost.")
-        discard = box.addButton(action, QMessageBox.ButtonRole.DestructiveRole)
-        stay = box.addButton("Keep working", QMessageBox.ButtonRole.RejectRole)
-        box.setDefaultButton(stay)
+        state, cost = "This visit's report has not been saved or printed.", "What was typed and corrected will be lost."
+        return self._ask(state, cost, action, safe="Keep working")
+
+    def _ask(self, state: str, question: str, choice: str, *, safe: str) -> bool:
+        """Whether the user made `choice`. Enter and Escape both give the safe answer."""
+        box = configured(QMessageBox(self), windowTitle="BodyScan", text=state, informativeText=question)
+        chosen = box.addButton(choice, QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(box.addButton(safe, QMessageBox.ButtonRole.RejectRole))
         box.exec()
         box.deleteLater()
-        return box.clickedButton() is discard
+        return box.clickedButton() is chosen
 
 
 def _files(data: QMimeData) -> list[Path]:

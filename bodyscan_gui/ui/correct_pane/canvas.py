@@ -60,9 +60,9 @@ class MaskCanvas(PhotoView):
             area = event.rect() & self.to_screen.mapRect(self.photo_rect).toAlignedRect()
             if layers.mask_visible and not area.isEmpty():
                 mask = self.shot.view.mask if self.draft is None else self.draft
-                draw_mask(painter, area, mask, self.to_screen, MASK, layers.mask_opacity)
                 if layers.body is not None:
                     draw_mask(painter, area, layers.body, self.to_screen, BODY, 0)
+                draw_mask(painter, area, mask, self.to_screen, MASK, layers.mask_opacity)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place in layers.places if layers.mask_visible else ():
                 centre, radius = self.to_screen.map(QPointF(place.x_px, place.y_px)), place.radius_px * self.zoom

@@ -4,23 +4,24 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bodyscan_gui.report.units import Units, format_interval, format_value
 from bodyscan_gui.results import Result
-from bodyscan_gui.ui.widgets.parts import label
+from bodyscan_gui.ui.widgets.parts import column, label
 
-_CAPTIONS = {"waist_who_cm": "Waist", "fat_pct": "Body fat"}
+_CAPTIONS = {"waist_who_cm": "Waist", "fat_pct": "Body fat", "hip_cm": "Hip", "chest_cm": "Chest"}
 
 
 class LiveFigures(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.setToolTip("Nine times in ten, the true value lies in the likely range.")
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setVerticalSpacing(0)
+        grid.setVerticalSpacing(10)
         self.values = {name: label("", "figure") for name in _CAPTIONS}
         self._intervals = {name: label("", "small") for name in _CAPTIONS}
         for place, (name, caption) in enumerate(_CAPTIONS.items()):
-            for line, widget in enumerate((label(caption, "muted"), self.values[name], self._intervals[name])):
-                grid.addWidget(widget, line, place)
-            grid.setColumnStretch(place, 1)
+            figure = column(label(caption, "muted"), self.values[name], self._intervals[name], gap=0)
+            grid.addLayout(figure, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
 
     def show_result(self, result: Result | None, units: Units, hidden: frozenset[str], is_behind: bool) -> None:
         for name, value in self.values.items():
@@ -29,4 +30,4 @@ class LiveFigures(QWidget):
             value.setEnabled(estimate is not None and not is_behind)
             absent = "hidden" if name in hidden else "withheld" if result and result.values else " "
             interval = estimate and format_interval(name, estimate, units)
-            self._intervals[name].setText(f"90 %: {interval}" if interval else " " if estimate else absent)
+            self._intervals[name].setText(f"likely {interval}" if interval else "as typed" if estimate else absent)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QActionGroup, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFrame, QSlider, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QSlider, QStackedWidget, QTabBar, QToolButton, QWidget
 
 from bodyscan_gui.segmentation import editing
 from bodyscan_gui.ui.correct_pane.attention import GAP_MM, places_to_check
@@ -13,12 +13,23 @@ from bodyscan_gui.ui.correct_pane.canvas import MaskCanvas
 from bodyscan_gui.ui.correct_pane.figures import LiveFigures
 from bodyscan_gui.ui.correct_pane.tools import BrushTool, KeypointTool, PolygonTool, SelectTool
 from bodyscan_gui.ui.look.colours import ATTENTION, BODY, MASK
-from bodyscan_gui.ui.shortcuts import add_command
+from bodyscan_gui.ui.shortcuts import COMMANDS, add_command
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.legend import legend
 from bodyscan_gui.ui.widgets.notices import MessageList, Notice, Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, row, rule, side_card, tool_button
+from bodyscan_gui.ui.widgets.parts import (
+    button,
+    captioned,
+    column,
+    configured,
+    frame,
+    label,
+    row,
+    rule,
+    side_card,
+    tool_button,
+)
 from bodyscan_gui.ui.widgets.segments import Segments
 from bodyscan_gui.ui.widgets.shot_picture import around
 
@@ -42,11 +53,18 @@ class CorrectPane(QStackedWidget):
         }
         self._editor = QWidget()
         self._placeholder = Placeholder("brush")
+        self.reveal = button("Show the photos", lambda: self.setCurrentWidget(self._editor), "eye-outline", "primary")
+        self._curtain = Placeholder(
+            "eye-off-outline",
+            "The photos are hidden",
+            "Turn the screen from the patient to check the outlines.",
+            self.reveal,
+        )
         self._make_controls()
         self._actions = self._make_actions()
         self._editor.setLayout(row(self._tool_rail(), self._stage(), self._side_panel(), gap=12))
-        self.addWidget(self._placeholder)
-        self.addWidget(self._editor)
+        for page in (self._placeholder, self._curtain, self._editor):
+            self.addWidget(page)
 
         work.visit.shots_changed.connect(self._list_shots)
         for signal in (work.visit.shot_edited, work.visit.hiding_changed, work.fitting.changed, work.settings.changed):
@@ -55,6 +73,7 @@ class CorrectPane(QStackedWidget):
         self._list_shots()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._draw_curtain()
         self._show_shot()
         self.canvas.setFocus()
 
@@ -112,9 +131,17 @@ class CorrectPane(QStackedWidget):
         return actions
 
     def _tool_rail(self) -> QFrame:
-        tools = [tool_button(self._actions[name], 24) for name in self._tools]
-        whole_mask = [tool_button(self._actions[name], 24) for name in ("fill_holes", "keep_largest", "reset")]
-        return frame(column(*tools, 4, rule(), 4, *whole_mask, None, gap=4, margin=6), "card")
+        tools = [self._rail_button(name) for name in self._tools]
+        whole_mask = [self._rail_button(name) for name in ("fill_holes", "keep_largest", "reset")]
+        return frame(column(*tools, 4, rule(), 4, *whole_mask, None, gap=2, margin=8), "card")
+
+    def _rail_button(self, name: str) -> QToolButton:
+        self._actions[name].setIconText(f" {COMMANDS[name].label}")
+        made = tool_button(self._actions[name], 20)
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        made.setFixedSize(170, 38)
+        made.setLayout(row(None, label(COMMANDS[name].keys_text, "small"), margin=10))
+        return made
 
     def _stage(self) -> QFrame:
         buttons = [tool_button(self._actions[name], 20) for name in ("undo", "redo", "hide_mask", "whole_photo")]
@@ -133,9 +160,9 @@ class CorrectPane(QStackedWidget):
                 self.check_button,
                 None,
                 rule(),
-                row(label("Brush size"), 4, self._size),
+                captioned("Brush size", self._size, 72),
                 self._style,
-                row(label("Opacity"), 4, self._opacity),
+                captioned("Opacity", self._opacity, 72),
                 self._show_body,
                 self.show_face,
                 gap=12,
@@ -169,8 +196,13 @@ class CorrectPane(QStackedWidget):
             self._placeholder.say("Outlining the patient", "The first photo will appear here in a moment.")
         else:
             self._placeholder.say("No outlines to check", "Add photos under Import. A tape-only visit skips this step.")
-        self.setCurrentWidget(self._editor if self._shots else self._placeholder)
+        if not self._shots or self.currentWidget() is self._placeholder:
+            self._draw_curtain()
         self._show_shot()
+
+    def _draw_curtain(self) -> None:
+        page = self._curtain if self._work.visit.hide_sensitive else self._editor
+        self.setCurrentWidget(page if self._shots else self._placeholder)
 
     def _show_shot(self) -> None:
         shot = self._shots[self.tabs.currentIndex()] if self._shots else None
@@ -205,7 +237,7 @@ class CorrectPane(QStackedWidget):
         self._waiting.say("" if result else fitting.waiting_for, "failed" if fitting.problem else "accent")
         self._messages.show_messages(result.messages if result else shot.view.messages)
         count = len(layers.places)
-        verdict = "" if count else f" Trunk and limbs agree within {GAP_MM:.0f} mm."
+        verdict = "" if count else f" No stretch of trunk or limb is over {GAP_MM:.0f} mm off."
         self._agreement.setText(f"Mask and body overlap by {100 * fit.iou:.1f} %.{verdict}" if fit else "")
         self.check_button.setText(f" {count} place{'s' * (count > 1)} to check")
         self.check_button.setVisible(count > 0)

@@ -60,8 +60,9 @@ class FitPane(QStackedWidget):
         reach = f"{RESIDUAL_RANGE_MM:.0f} mm"
         self._legend = frame(legend({f"Mask {reach} outside": ATTENTION, f"{reach} inside": INSIDE}))
         self.tape.setFixedWidth(210)
-        body = column(row(self.turn, 6, self.tape_lines, self.residuals, None), self.viewport, self._legend)
-        return frame(row(body, self.tape.slider, 4, self.tape, margin=14), "card")
+        controls = row(self.turn, self.tape_lines, self.residuals, None, gap=16)
+        body = column(controls, row(self.viewport, column(14, self.tape.slider, 14, gap=0)), self._legend)
+        return frame(row(body, self.tape, gap=18, margin=14), "card")
 
     def _figures_card(self) -> QFrame:
         self.tabs = QTabWidget()

@@ -71,8 +71,9 @@ class MovableTape(QFrame):
         self.slider.setToolTip("Move the tape")
         self.slider.valueChanged.connect(self._measure)
         self.drawing, self.level, self.girths = SectionDrawing(), label("", "muted"), label("", "heading")
+        self.girths.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         note = label("The tape is level and bridges hollows. It carries no calibration.", "small", wrap=True)
-        self.setLayout(column(label("Movable tape", "heading"), self.level, self.drawing, self.girths, None, note))
+        self.setLayout(column(label("Movable tape", "heading"), self.level, 8, self.drawing, self.girths, None, note))
 
     def show_body(self, subject: tuple[Sex, Body] | None) -> None:
         is_first, self._subject = self._subject is None, subject

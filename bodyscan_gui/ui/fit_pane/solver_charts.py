@@ -61,7 +61,7 @@ class EnergyChart(Chart):
         high = max(int(np.ceil(logs.max())), low + 1)
         xs = np.linspace(plot.left(), plot.right(), len(fit.energies))
         places = {xs[step]: str(step + 1) for step in range(0, len(xs), 1 + len(xs) // 8)}
-        self.draw_axes(painter, plot, [f"{10.0**power:.3g}" for power in range(low, high + 1)], places)
+        self.draw_axes(painter, plot, [f"{10.0**power:g}" for power in range(low, high + 1)], places)
         for line, (term, values, colour) in enumerate(zip(terms, logs, cycle(_LINE_COLOURS), strict=False)):
             ys, y = np.interp(values, [low, high], [plot.bottom(), plot.top()]), plot.top() + 6 + 17 * line
             style = Qt.PenStyle.SolidLine if line < len(_LINE_COLOURS) else Qt.PenStyle.DotLine

@@ -1,16 +1,17 @@
 """The card that shows the body: turning where OpenGL allows, and still where it does not."""
 
-import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QShowEvent, QSurfaceFormat
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bodyscan_gui.arrays import Floats
+from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.fit_pane.scene import Scene
 from bodyscan_gui.ui.fit_pane.still_view import StillView
+from bodyscan_gui.ui.state.engine import lasting_objects
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane
 from bodyscan_gui.ui.widgets.parts import column
 
@@ -69,14 +70,19 @@ class Viewport(QWidget):
         if not self._has_tried_opengl:
             self._has_tried_opengl = True
             if has_opengl():
-                module = "bodyscan_gui.ui.fit_pane.turning_view"
-                self._jobs.submit(Lane.PICTURES, lambda _: importlib.import_module(module).TurningView, self._upgrade)
+                self._jobs.submit(Lane.PICTURES, self._load_vtk, self._upgrade)
+
+    def _load_vtk(self, progress: Progress) -> "type[TurningView]":
+        with lasting_objects():
+            from bodyscan_gui.ui.fit_pane.turning_view import TurningView
+        return TurningView
 
     def _upgrade(self, turning_view: "type[TurningView]") -> None:
+        still, self.view = self.view, turning_view()
         # In a native window of its own, OpenGL neither makes Qt rebuild the main window nor slows the other panes.
-        self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-        self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-        still, self.view = self.view, turning_view(self)
+        QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
+        self.view.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        self.view.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self._layout.replaceWidget(still, self.view)
         still.release()
         still.deleteLater()

@@ -66,6 +66,7 @@ class CaptureDialog(QDialog):
         self.subject.chosen.connect(self._show_subject)
         self.delay.chosen.connect(lambda seconds: setattr(work.settings, "timer_s", seconds))
         cameras.currentIndexChanged.connect(self._use_source)
+        work.warned.connect(self._show_failure)
         for source in sources:
             source.failed.connect(self._show_failure)
         patient = work.visit.reading.patient or _GUIDE_BODY
@@ -131,9 +132,9 @@ class CaptureDialog(QDialog):
         if self._wants_frame:
             self._wants_frame = False
             subject = self.subject.value
+            self.notice.say(f"{subject.title()} photo taken.", "ok")
             if subject == BACKGROUND:
                 self._work.masking.capture_background(to_pixels(image))
             else:
                 self._work.masking.add_capture(to_pixels(image), ViewKind(subject))
-            self.notice.say(f"{subject.title()} photo taken.", "ok")
             self.subject.choose({BACKGROUND: ViewKind.FRONT, ViewKind.FRONT: ViewKind.SIDE}.get(subject, subject))

@@ -1,5 +1,8 @@
 """The Import pane: pictures on the left, the patient on the right."""
 
+from functools import partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from bodyscan_gui.intake.photos import PHOTO_SUFFIXES
@@ -12,7 +15,18 @@ from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, ask_files, pattern
 from bodyscan_gui.ui.widgets.notices import Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, restyle, row, scrolled, side_card
+from bodyscan_gui.ui.widgets.parts import (
+    button,
+    column,
+    configured,
+    frame,
+    label,
+    restyle,
+    row,
+    scroll_to,
+    scrolled,
+    side_card,
+)
 from bodyscan_gui.ui.widgets.printing import ask_and_print
 
 _PICTURES = pattern("Photos and masks", PHOTO_SUFFIXES)
@@ -20,6 +34,8 @@ _MOST_COLUMNS = 4
 
 
 class ImportPane(QWidget):
+    photos_chosen = Signal(list)
+
     def __init__(self, work: Workstation) -> None:
         super().__init__()
         self._work = work
@@ -53,13 +69,16 @@ class ImportPane(QWidget):
         pictures = column(tools, self.offer, self._pictures, gap=10)
         pictures.setStretchFactor(self._pictures, 1)
         self.setLayout(row(pictures, side_card(column(self.form, margin=16), 372), gap=14))
+        for fold in (self.form.tape, self.form.stated):
+            fold.opened.connect(partial(scroll_to, fold))
         visit = work.visit
         for signal in (visit.shots_changed, visit.shot_edited, visit.hiding_changed, work.masking.background_changed):
             signal.connect(self._refresh)
         self._refresh()
 
     def choose_photos(self) -> None:
-        self._work.masking.add_files(ask_files(self, "Add photos", _PICTURES))
+        if paths := ask_files(self, "Add photos", _PICTURES):
+            self.photos_chosen.emit(paths)
 
     def show_hover(self, hovered: bool) -> None:
         restyle(self._drop_zone, "hovered", hovered)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
 from bodyscan_gui.patient import Condition, Sex
@@ -19,16 +20,24 @@ _USUAL_TAPE = ("waist_iliac_cm", "waist_who_cm", "waist_navel_cm", "hip_cm", "up
 class Fold(QWidget):
     """A section that opens on a click, and counts what was entered in it."""
 
+    opened = Signal()
+
     def __init__(self, title: str, content: QLayout) -> None:
         super().__init__()
         self._content, self._count = frame(content), label("", "small")
-        self.handle = button(title, lambda: self.open(self._content.isHidden()), "chevron-right", "quiet")
+        self.handle = button(title, self._toggle, "chevron-right", "quiet")
         self.setLayout(column(row(self.handle, None, self._count), self._content, gap=4))
         self.open(False)
 
     def open(self, is_open: bool = True) -> None:
         self._content.setVisible(is_open)
         set_icon(self.handle, "chevron-down" if is_open else "chevron-right")
+
+    def _toggle(self) -> None:
+        self.open(self._content.isHidden())
+        if self._content.isVisible():
+            # Once the layout has made room for it.
+            QTimer.singleShot(20, self, self.opened.emit)
 
     def show_count(self, count: int) -> None:
         self._count.setText(f"{count} entered" if count else "optional")

@@ -20,7 +20,7 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_where_to_save
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
 from bodyscan_gui.ui.widgets.parts import button, column, configured, label, row, rule, side_card
-from bodyscan_gui.ui.widgets.printing import ask_and_print, open_pdf
+from bodyscan_gui.ui.widgets.printing import ask_and_print, load_pdf
 from bodyscan_gui.ui.widgets.segments import Segments
 from bodyscan_gui.ui.widgets.waiting import Waiting
 
@@ -30,8 +30,9 @@ class ReportPane(QStackedWidget):
         super().__init__()
         self._work = work
         self._shown: bytes | None = None
-        self.document: QPdfDocument | None = None
+        self.document = QPdfDocument(self)
         self.view = configured(QPdfView(), accessibleName="Report")
+        self.view.setDocument(self.document)
         self.view.setFrameShape(QFrame.Shape.NoFrame)
         self.view.setZoomMode(QPdfView.ZoomMode.FitToWidth)
         self.view.setDocumentMargins(QMargins(56, 16, 56, 16))
@@ -99,13 +100,10 @@ class ReportPane(QStackedWidget):
         self._hidden_note.say("Only the patient's page is on screen. The clinician's pages print in full." * hide)
 
     def _show(self, pdf: bytes | None) -> None:
-        old, self._shown = self.document, pdf
-        self.document = None if pdf is None else open_pdf(pdf, self)
-        self.view.setDocument(self.document)  # type: ignore[arg-type]
+        self._shown = pdf
+        load_pdf(self.document, pdf)
         self.view.pageNavigator().jump(0, QPointF())
         self._outcome.say("")
-        if old is not None:
-            old.deleteLater()
 
     def _print(self) -> None:
         if (pdf := self._work.reporting.pdf) is not None:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.fitting.fit import ViewFit
+from bodyscan_gui.messages import Status
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.results import Result
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
@@ -106,6 +107,8 @@ class Fitting(QObject):
         if patient is not None and not self._visit.obstacle:
             views = [self._at_station(shot.view) for shot in shots if shot.view]
             quick = previous is not None
+            # Skipping the check halves a refit, but a doubt on screen must not seem to have been painted away.
+            weight_check = previous is None or previous.status is not Status.OK
 
             def work(progress: Progress) -> Result:
                 from bodyscan_gui.analysis import analyze
@@ -114,7 +117,7 @@ class Fitting(QObject):
                     patient,
                     views,
                     calibration=calibration(),
-                    weight_check=not quick,
+                    weight_check=weight_check,
                     previous=previous,
                     progress=progress,
                 )

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from bodyscan_gui.progress import Cancelled, Progress
+from bodyscan_gui.ui.state.engine import Engine
 from bodyscan_gui.ui.state.faults import explain
 
 T = TypeVar("T")
@@ -44,6 +45,11 @@ class Job:
     ending: Ending | None = None
 
 
+def unwatched(call: Callable[[], T]) -> Callable[[Progress], T]:
+    """As a job's work, a call that is too short to report progress."""
+    return lambda _: call()
+
+
 class JobRunner(QObject):
     """Every callback runs on the window's thread. A cancelled job ends at once, and its late result is dropped."""
 
@@ -56,6 +62,7 @@ class JobRunner(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
+        self.engine = Engine()
         self._closed = False
         self._lanes = {lane: ThreadPoolExecutor(1, f"bodyscan-{lane.name.lower()}") for lane in Lane}
         self._progressed.connect(self.changed, Qt.ConnectionType.QueuedConnection)
@@ -100,10 +107,10 @@ class JobRunner(QObject):
                 job.share, job.step = share, step
                 self._progressed.emit()
 
-        if job.ending is not None:
-            return
         try:
-            self._finished.emit((job, Ending.DONE, work(progress)))
+            with self.engine.in_use():
+                progress(0, "")
+                self._finished.emit((job, Ending.DONE, work(progress)))
         except Cancelled:
             self._finished.emit((job, Ending.CANCELLED, None))
         except Exception as error:

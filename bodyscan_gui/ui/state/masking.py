@@ -11,7 +11,7 @@ from bodyscan_gui.arrays import Mask, Pixels
 from bodyscan_gui.intake.photos import Photo, photo_from_pixels, read_photo
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.state.history import History
-from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest, unwatched
 from bodyscan_gui.ui.state.networks import Networks
 from bodyscan_gui.ui.state.outlining import outline_photo, outlined_as
 from bodyscan_gui.ui.state.shot import Outlined, Shot
@@ -102,7 +102,7 @@ class Masking(QObject):
             self._active.add(shot)
             shot.job = self._jobs.submit(
                 Lane.FILES,
-                partial(lambda read, _: read(), read),
+                unwatched(read),
                 partial(self._take_photo, shot),
                 title="Reading the photo",
                 on_failed=partial(self._refuse, shot),

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.segmentation import weights
+from bodyscan_gui.ui.state.engine import lasting_objects
 from bodyscan_gui.ui.state.jobs import Job, JobRunner, Lane, Latest
 from bodyscan_gui.ui.state.settings import Settings
 
@@ -27,7 +28,8 @@ class Networks(QObject):
         self._download: Job | None = None
         self.available: bool | None = None
         """None until the disk has been searched."""
-        self._look()
+        self.segmenter = self._loader(settings.models_folder)
+        """For the masks' lane to call, since the first call loads the models."""
 
     @property
     def download_job(self) -> Job | None:
@@ -41,6 +43,7 @@ class Networks(QObject):
                 weights.download_networks,
                 lambda _: self._adopt(None),
                 title="Downloading the outline models",
+                on_failed=self._fail,
                 on_cancelled=self.changed.emit,
             )
             self.changed.emit()
@@ -57,22 +60,32 @@ class Networks(QObject):
 
         self._jobs.submit(Lane.DOWNLOAD, check, lambda _: self._adopt(folder), title="Checking the models")
 
+    def _fail(self, problem: str) -> None:
+        self._jobs.failed.emit(problem)
+        self.changed.emit()
+
     def _adopt(self, folder: Path | None) -> None:
         self._settings.models_folder = folder
-        self._look()
+        self.segmenter = self._loader(folder)
+        self.look()
 
-    def _look(self) -> None:
+    def look(self) -> None:
         folder = self._settings.models_folder
+        self._looking.submit(lambda _: weights.networks_available(folder), self._found)
 
+    def _loader(self, folder: Path | None) -> Callable[[], "Segmenter"]:
         @cache
         def segmenter() -> "Segmenter":
             from bodyscan_gui.segmentation.segmenter import Segmenter
 
-            return Segmenter(weights.networks_available(folder), folder)
+            made = Segmenter(weights.networks_available(folder), folder)
+            if made.use_networks:
+                self._jobs.engine.load("torch")
+                with lasting_objects():
+                    made.warm_up()
+            return made
 
-        self.segmenter: Callable[[], Segmenter] = segmenter
-        """For the masks' lane to call, since it imports much."""
-        self._looking.submit(lambda _: weights.networks_available(folder), self._found)
+        return segmenter
 
     def _found(self, available: bool) -> None:
         was_absent, self.available = self.available is False, available

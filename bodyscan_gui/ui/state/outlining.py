@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 def outline_photo(
     segmenter: Callable[[], "Segmenter"], photo: Photo, background: Photo | None, progress: Progress
 ) -> Outlined:
-    segmentation = segmenter().segment(photo, None, background=background, progress=progress)
+    from bodyscan_gui.segmentation.segmenter import Segmenter
+
+    progress(0, "Loading the models")
+    chosen = segmenter() if photo.mask is None else Segmenter(use_networks=False)
+    segmentation = chosen.segment(photo, None, background=background, progress=progress)
     return Outlined(segmentation, segmentation.odds, _covered(segmentation.view))
 
 

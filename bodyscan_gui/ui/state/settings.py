@@ -68,7 +68,7 @@ class Settings(QObject):
     """The size of the pictures that `station_focal_px` holds for."""
     timer_s = _Stored(int, 10)
     webcam_turn_deg = _Stored(int, 0)
-    mask_opacity_pct = _Stored(int, 35)
+    mask_opacity_pct = _Stored(int, 25)
 
     def __init__(self, folder: Path) -> None:
         super().__init__()

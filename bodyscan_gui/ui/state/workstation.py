@@ -1,6 +1,5 @@
 """The parts of the workstation's state, wired together."""
 
-import gc
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -8,8 +7,9 @@ from PySide6.QtCore import QObject, Signal
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.state.details import Details
+from bodyscan_gui.ui.state.engine import lasting_objects
 from bodyscan_gui.ui.state.fitting import Fitting
-from bodyscan_gui.ui.state.jobs import JobRunner, Lane
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, unwatched
 from bodyscan_gui.ui.state.masking import Masking
 from bodyscan_gui.ui.state.networks import Networks
 from bodyscan_gui.ui.state.reporting import Reporting
@@ -40,10 +40,11 @@ class Workstation(QObject):
         def load_fitter(progress: Progress) -> None:
             from bodyscan_gui.analysis import warm_up
 
-            warm_up()
+            with lasting_objects():
+                warm_up()
 
-        self.jobs.submit(Lane.FIT, load_fitter, _spare_the_collector)
-        self.jobs.submit(Lane.MASKS, lambda _: self.networks.segmenter().warm_up(), _spare_the_collector)
+        self.jobs.submit(Lane.FIT, load_fitter)
+        self.jobs.submit(Lane.MASKS, unwatched(self.networks.segmenter))
 
     def load_demo(self) -> None:
         def render(progress: Progress) -> tuple[Patient, tuple[View, ...]]:
@@ -61,8 +62,3 @@ class Workstation(QObject):
     def close(self) -> None:
         self.jobs.close()
         self.settings.store.sync()
-
-
-def _spare_the_collector(_: object) -> None:
-    """The libraries' million objects live for good, and each full collection over them would stall the window."""
-    gc.freeze()

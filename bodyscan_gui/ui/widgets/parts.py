@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -84,9 +84,9 @@ def column(*items: Item, gap: int = 8, margin: int = 0) -> QVBoxLayout:
     return _fill(QVBoxLayout(), items, gap, margin)
 
 
-def captioned(caption: str, widget: QWidget) -> QHBoxLayout:
+def captioned(caption: str, widget: QWidget, width_px: int = CAPTION_WIDTH_PX) -> QHBoxLayout:
     text = label(caption, wrap=True)
-    text.setFixedWidth(CAPTION_WIDTH_PX)
+    text.setFixedWidth(width_px)
     return row(text, widget)
 
 
@@ -109,6 +109,15 @@ def scrolled(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(frame(layout, "scrolled"))
     return area
+
+
+def scroll_to(widget: QWidget) -> None:
+    """Bring the top of a widget as high in its scroll area as it will go."""
+    holder = widget.parentWidget()
+    while holder is not None and not isinstance(holder, QScrollArea):
+        holder = holder.parentWidget()
+    if holder is not None and (content := holder.widget()):
+        holder.verticalScrollBar().setValue(widget.mapTo(content, QPoint()).y() - 8)
 
 
 def side_card(layout: QLayout, width_px: int) -> QFrame:

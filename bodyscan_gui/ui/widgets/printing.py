@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QBuffer, QMarginsF, QObject, QRectF
-from PySide6.QtGui import QPageLayout, QPageSize, QPainter
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF
+from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPainter
 from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
@@ -19,14 +19,16 @@ _DOTS_PER_INCH = 400
 _PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
 
 
-def open_pdf(pdf: bytes, parent: QObject | None = None) -> QPdfDocument:
-    document = QPdfDocument()
-    document.setParent(parent)
-    source = QBuffer(document)
-    source.setData(pdf)
-    source.open(QBuffer.OpenModeFlag.ReadOnly)
-    document.load(source)
-    return document
+def load_pdf(document: QPdfDocument, pdf: bytes | None) -> None:
+    """From memory, so that no patient's report lies in a temporary folder. None empties the document."""
+    document.close()
+    for old in document.findChildren(QBuffer):
+        old.deleteLater()
+    if pdf is not None:
+        source = QBuffer(document)
+        source.setData(pdf)
+        source.open(QBuffer.OpenModeFlag.ReadOnly)
+        document.load(source)
 
 
 def ask_and_print(parent: QWidget, work: Workstation, pdf: bytes, on_done: Callable[[], object] | None = None) -> None:
@@ -43,7 +45,8 @@ def ask_and_print(parent: QWidget, work: Workstation, pdf: bytes, on_done: Calla
 
 
 def _print(pdf: bytes, printer: QPrinter, progress: Progress) -> None:
-    document, ranges = open_pdf(pdf), printer.pageRanges()
+    document, ranges = QPdfDocument(), printer.pageRanges()
+    load_pdf(document, pdf)
     pages = [page for page in range(document.pageCount()) if ranges.isEmpty() or ranges.contains(page + 1)]
     if not pages:
         raise InputError(f"Nothing was printed: the last page is {document.pageCount()}.")
@@ -58,7 +61,7 @@ def _print(pdf: bytes, printer: QPrinter, progress: Progress) -> None:
             progress(count / len(pages), "Printing")
             if count:
                 printer.newPage()
-            image = document.render(page, (document.pagePointSize(page) * _DOTS_PER_INCH / 72).toSize())
+            image = _on_white(document, page)
             paper = printer.paperRect(QPrinter.Unit.DevicePixel)
             scale = min(paper.width() / image.width(), paper.height() / image.height())
             painter.drawImage(QRectF(0, 0, image.width() * scale, image.height() * scale), image)
@@ -67,3 +70,13 @@ def _print(pdf: bytes, printer: QPrinter, progress: Progress) -> None:
         raise
     finally:
         painter.end()
+
+
+def _on_white(document: QPdfDocument, page: int) -> QImage:
+    """Pages render on a clear ground, and printers give clear pictures dark fringes."""
+    size = (document.pagePointSize(page) * _DOTS_PER_INCH / 72).toSize()
+    sheet = QImage(size, QImage.Format.Format_RGB32)
+    sheet.fill("white")
+    with QPainter(sheet) as painter:
+        painter.drawImage(0, 0, document.render(page, size))
+    return sheet

@@ -1,0 +1,81 @@
+"""Loading the engine's libraries behind an open window."""
+
+import gc
+import importlib
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MODULES = (
+    "bodyscan_gui.analysis",
+    "bodyscan_gui.body.tape",
+    "bodyscan_gui.fitting.residuals",
+    "bodyscan_gui.report.capture_guide",
+    "bodyscan_gui.report.pdf",
+    "bodyscan_gui.segmentation.faces",
+    "bodyscan_gui.segmentation.segmenter",
+)
+
+
+class Engine:
+    """Jobs share the engine, but a large import has it alone.
+
+    Threads that import one package at once can be handed half of it, and any SciPy call fails while torch is
+    half imported.
+    """
+
+    def __init__(self) -> None:
+        self._turn = threading.Condition()
+        self._at_work = 0
+        self._waiting_to_import = 0
+        self._loaded: set[str] = set()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        with self._turn:
+            self._join()
+        try:
+            self.load(*_MODULES)
+            yield
+        finally:
+            with self._turn:
+                self._leave()
+
+    def load(self, *modules: str) -> None:
+        """From inside a job: wait until no other is at work, and import."""
+        with self._turn:
+            if self._loaded.issuperset(modules):
+                return
+            self._waiting_to_import += 1
+            self._leave()
+            try:
+                self._turn.wait_for(lambda: not self._at_work)
+                with lasting_objects():
+                    for module in modules:
+                        importlib.import_module(module)
+                self._loaded.update(modules)
+            finally:
+                self._waiting_to_import -= 1
+                self._turn.notify_all()
+                self._join()
+
+    def _join(self) -> None:
+        self._turn.wait_for(lambda: not self._waiting_to_import)
+        self._at_work += 1
+
+    def _leave(self) -> None:
+        self._at_work -= 1
+        self._turn.notify_all()
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """Keep what the block makes from the garbage collector, whose passes over a library's objects stall the window."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()

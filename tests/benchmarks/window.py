@@ -1,0 +1,182 @@
+"""Times the real window through one visit: start, masks, clicks, painting, refits, stalls and memory.
+
+    xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks.window [FRONT SIDE] [--megapixels 12]
+
+Without photos it uses the demo patient's. They are enlarged to the given size and saved as JPEG first.
+A stall is the longest gap between the ticks of a 2 ms timer on the window's thread.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+
+def save_enlarged(photos, megapixels, folder):
+    from PIL import Image, ImageOps
+
+    from bodyscan_gui.demo import demo_visit
+
+    images = [ImageOps.exif_transpose(Image.open(path)) for path in photos]
+    for index, image in enumerate(images or [Image.fromarray(view.photo) for view in demo_visit()[1]]):
+        scale = (megapixels * 1e6 / (image.width * image.height)) ** 0.5
+        image.resize((round(image.width * scale), round(image.height * scale))).save(
+            folder / f"{index}.jpg", quality=92
+        )
+
+
+class Stalls:
+    def __init__(self):
+        from PySide6.QtCore import Qt, QTimer
+
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._last, self._gaps = time.perf_counter(), []
+
+    def _tick(self):
+        now = time.perf_counter()
+        self._gaps.append(now - self._last)
+        self._last = now
+
+    @contextmanager
+    def during(self, name):
+        self._gaps, self._last = [], time.perf_counter()
+        started = self._last
+        yield
+        self._tick()
+        over = sum(gap > 0.05 for gap in self._gaps)
+        print(f"{name:44}{self._last - started:7.2f} s   stall {1000 * max(self._gaps):4.0f} ms, {over} over 50")
+
+
+def report(name, seconds):
+    median, worst = 1000 * np.median(seconds), 1000 * np.max(seconds)
+    print(f"  {name:42}{median:7.1f} ms median, {worst:.0f} ms worst of {len(seconds)}")
+
+
+def timed(action, condition=None):
+    from PySide6.QtWidgets import QApplication
+
+    from tests.ui.nurse import wait_until
+
+    started = time.perf_counter()
+    action()
+    if condition:
+        wait_until(condition)
+    QApplication.processEvents()
+    return time.perf_counter() - started
+
+
+def edit(nurse, stalls):
+    from PySide6.QtCore import QEvent, QObject
+    from PySide6.QtTest import QTest
+
+    from tests.ui.nurse import LEFT, RIGHT
+
+    class Paints(QObject):
+        def __init__(self, widget):
+            super().__init__()
+            self.count = 0
+            widget.installEventFilter(self)
+
+        def eventFilter(self, widget, event):
+            self.count += event.type() == QEvent.Type.Paint
+            return False
+
+    canvas, fitting, jobs = nurse.canvas, nurse.work.fitting, nurse.work.jobs
+    mask = canvas.shot.view.mask
+    rows = np.flatnonzero(mask.any(axis=1))
+    thigh = [(np.flatnonzero(mask[y])[-1] - 8, y) for y in rows[round(0.6 * len(rows)) : round(0.8 * len(rows))]]
+
+    with stalls.during("Painting"):
+        for key, name in (("B", "brush"), ("G", "edge-snapping brush")):
+            nurse.press(key)
+            QTest.mousePress(canvas, LEFT, pos=nurse.on_canvas(thigh[0]))
+            paints = Paints(canvas)
+            frames = [timed(lambda at=at: QTest.mouseMove(canvas, nurse.on_canvas(at))) for at in thigh[::3]]
+            nurse.press("Esc")
+            QTest.mouseRelease(canvas, LEFT)
+            report(f"{name}, {paints.count / sum(frames):.0f} frames a second", frames)
+        report("whole canvas, as in a pan", [timed(lambda: canvas.frame(canvas.photo_rect)) for _ in range(30)])
+    with stalls.during("Strokes"):
+        nurse.press("B")
+        strokes = [thigh[start : start + 12 : 4] for start in range(0, len(thigh) - 12, len(thigh) // 10)]
+        waits = [timed(lambda at=at: nurse.stroke(*at), lambda: not fitting.is_behind) for at in strokes]
+        report("stroke to new numbers", waits)
+    with stalls.during("Clicks"):
+        nurse.press("S")
+        waits = []
+        for at in thigh[:: len(thigh) // 5]:
+            nurse.press("Ctrl+R")
+            nurse.wait_for_result()
+            nurse.stroke(at, button=RIGHT)
+            waits.append(timed(lambda: None, lambda click=jobs.running[-1]: click.ending))
+        report("click to new mask", waits)
+        nurse.press("Ctrl+R")
+        nurse.wait_for_result()
+
+
+def visit(folder):
+    started = time.perf_counter()
+    from PySide6.QtWidgets import QApplication
+
+    from bodyscan_gui.ui.app import open_window
+    from tests.ui.nurse import Nurse, wait_until
+
+    app = QApplication([])
+    nurse = Nurse(open_window(app, folder / "settings"))
+    app.processEvents()
+    print(f"{'Imports and first paint':44}{time.perf_counter() - started:7.2f} s")
+    work, stalls = nurse.work, Stalls()
+    with stalls.during("Loading the engine"):
+        work.warm_up()
+        nurse.wait()
+    print(f"  networks in use: {work.networks.available}")
+    for turn in ("First visit", "Second visit"):
+        print(turn)
+        work.visit.clear()
+        nurse.go("import")
+        nurse.enter("female", age_y=41, height_cm=166, weight_kg=68)
+        with stalls.during("First photo to its mask"):
+            nurse.drop(*sorted(folder.glob("*.jpg")))
+            wait_until(lambda: work.visit.ready_shots)
+        with stalls.during("Second photo and the fit, in Correct"):
+            nurse.go("correct")
+            nurse.wait_for_result()
+        edit(nurse, stalls)
+        with stalls.during("Opening Fit"):
+            nurse.go("fit")
+            nurse.wait()
+            app.processEvents()
+        with stalls.during("Opening Report"):
+            nurse.go("report")
+            wait_until(lambda: work.reporting.pdf)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    work.reporting.is_kept = True
+    nurse.window.close()
+    print(f"Peak memory: {peak / 1e6:.2f} GB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", nargs="*", type=Path)
+    parser.add_argument("--megapixels", type=float, default=12)
+    parser.add_argument("--prepared", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.prepared:
+        visit(options.prepared)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        save_enlarged(options.photos, options.megapixels, Path(folder))
+        # A fresh process, so that the preparation counts towards neither the start nor the memory.
+        subprocess.run([sys.executable, "-m", __spec__.name, "--prepared", folder], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+import threading
+from types import SimpleNamespace
+
+import pytest
+from huggingface_hub import constants
+from PIL import Image
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication
+
+from bodyscan_gui.demo import demo_visit
+from bodyscan_gui.ui.app import open_window
+from tests.ui.nurse import Nurse
+
+QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads():
+    before = set(threading.enumerate())
+    yield
+    assert set(threading.enumerate()) <= before
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo patient's photos and masks as files."""
+    folder = tmp_path_factory.mktemp("Фото пациента")
+    patient, views = demo_visit()
+    files = SimpleNamespace(patient=patient, views=views, photos=[], masks=[])
+    for view in views:
+        for pixels, paths, name in ((view.photo, files.photos, "photo"), (view.mask, files.masks, "mask")):
+            paths.append(folder / f"{name} {len(paths) + 1}.png")
+            Image.fromarray(pixels).save(paths[-1])
+    return files
+
+
+@pytest.fixture
+def start(qapp, qtbot, tmp_path, monkeypatch, caplog):
+    """Opens a window on a computer without the networks. Windows of one test share their settings."""
+    monkeypatch.setenv("BODYSCAN_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    windows = []
+
+    def start():
+        windows.append(open_window(qapp, tmp_path / "settings"))
+        return Nurse(windows[-1])
+
+    yield start
+    for window in windows:
+        window.work.reporting.is_kept = True
+        window.close()
+        window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not [record.getMessage() for record in caplog.get_records("call") if record.name == "bodyscan"]
+
+
+@pytest.fixture
+def nurse(start):
+    return start()
+
+
+@pytest.fixture
+def fitted(nurse):
+    """The demo patient, fitted."""
+    nurse.work.load_demo()
+    nurse.wait_for_result()
+    return nurse

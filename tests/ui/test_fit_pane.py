@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import trimesh
+
+from bodyscan_gui.ui.fit_pane import viewport
+from bodyscan_gui.ui.fit_pane.scene import residual_colours
+from bodyscan_gui.ui.widgets.pictures import to_pixels
+
+
+def picture_of(view):
+    return to_pixels(view.plotter.grabFramebuffer() if hasattr(view, "plotter") else view.grab().toImage()).astype(int)
+
+
+def extent(picture):
+    drawn = np.abs(picture - picture[0, 0]).sum(axis=2) > 40
+    return np.ptp(np.flatnonzero(drawn.any(axis=0))), np.ptp(np.flatnonzero(drawn.any(axis=1)))
+
+
+@pytest.mark.parametrize("kind", ["TurningView", "StillView"])
+def test_the_body_is_drawn_and_turns_with_and_without_opengl(fitted, monkeypatch, kind):
+    if kind == "StillView":
+        monkeypatch.setattr(viewport, "has_opengl", lambda: False)
+    elif not viewport.has_opengl():
+        pytest.skip("This display has no OpenGL 3.2.")
+    pane = fitted.window.fit_pane
+    fitted.go("fit")
+    fitted.wait()
+    view = pane.viewport.view
+    assert type(view).__name__ == kind
+    front = picture_of(view)
+    width, height = extent(front)
+    assert height > 0.7 * front.shape[0]
+    assert height > width
+    fitted.click(pane.turn.buttons[90])
+    fitted.wait()
+    side = picture_of(view)
+    assert extent(side)[0] < 0.7 * width
+    for box in (pane.tape_lines, pane.residuals):
+        fitted.click(box)
+        fitted.wait()
+        before, side = side, picture_of(view)
+        assert not np.array_equal(before, side)
+
+
+def test_the_movable_tape_agrees_with_the_table_and_parts_at_the_legs(fitted):
+    pane = fitted.window.fit_pane
+    fitted.go("fit")
+    pane.table.setCurrentItem(pane.table.rows["hip_cm"])
+    fitted.wait()
+    [tape] = pane.tape.drawing.tapes
+    assert tape.girth_cm == pytest.approx(float(pane.table.rows["hip_cm"].text(1)), abs=1)
+    pane.tape.slider.setValue(350)
+    fitted.wait()
+    assert len(pane.tape.drawing.tapes) == 2
+    for index in (1, 2):
+        pane.tabs.setCurrentIndex(index)
+        assert np.ptp(to_pixels(pane.tabs.currentWidget().grab().toImage())) > 100
+    pane.tabs.setCurrentIndex(1)
+    assert f"Side · IoU {fitted.work.fitting.final.fit.views[1].iou:.3f}" in fitted.reads()
+
+
+def test_each_export_holds_the_fitted_body(fitted, tmp_path):
+    fitted.go("fit")
+    for action in fitted.window.fit_pane.export.menu().actions():
+        fitted.answer(tmp_path / "out")
+        action.trigger()
+    fitted.wait()
+    for suffix in ("ply", "obj", "stl", "glb", "gltf"):
+        assert trimesh.load_mesh(tmp_path / f"out.{suffix}").extents[1] == pytest.approx(1.66, abs=0.01)
+    assert "waist_who_cm" in (tmp_path / "out.json").read_text()
+
+
+def test_residuals_are_warm_outside_and_blue_inside():
+    outside, inside, agreeing, unseen = residual_colours(np.array([30, -30, 0, np.nan]))
+    assert outside[0] > outside[2]
+    assert inside[2] > inside[0]
+    assert np.array_equal(agreeing, unseen)

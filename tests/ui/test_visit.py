@@ -1,0 +1,226 @@
+"""Whole visits, from import to PDF."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pypdfium2
+import pytest
+from PySide6.QtPdfWidgets import QPdfView
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from bodyscan_gui.demo import DEMO_TAPE_CM
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import Patient
+from tests.ui.nurse import print_to, wait_until
+
+
+def pages_of(pdf):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf)]
+
+
+def open_report(nurse):
+    nurse.go("report")
+    wait_until(lambda: nurse.work.reporting.pdf or nurse.work.reporting.problem)
+    return pages_of(nurse.work.reporting.pdf)
+
+
+def test_photos_become_a_saved_pdf(nurse, demo, tmp_path):
+    window = nurse.window
+    nurse.drop(*reversed(demo.photos))
+    nurse.enter("female", "Łukasz <b> & Co", "A/17", age_y=41, height_cm="1,66 m", weight_kg="150 lb")
+    result = nurse.wait_for_result()
+    assert [view.view.kind for view in result.fit.views] == ["side", "front"]
+    assert result.status is Status.OK
+    assert result.patient.weight_kg == pytest.approx(68.04, abs=0.01)
+    assert result.values["waist_iliac_cm"].value == pytest.approx(DEMO_TAPE_CM["waist_iliac_cm"], abs=2.5)
+
+    for pane in (window.correct_pane, window.fit_pane, window.report_pane):
+        nurse.click(window.status.next)
+        assert pane.isVisible()
+    wait_until(window.report_pane.save_button.isEnabled)
+    nurse.answer(tmp_path / "report")
+    nurse.click(window.report_pane.save_button)
+    nurse.wait()
+    pages = pages_of(tmp_path / "report.pdf")
+    assert window.report_pane.document.pageCount() == len(pages)
+    assert all("Łukasz <b> & Co" in page for page in pages)
+    assert f"{result.values['hip_cm'].value:.1f}" in "".join(pages)
+
+    nurse.click(window.status.next)
+    assert nurse.work.visit.is_empty
+    assert window.report_pane.document.pageCount() == 0
+    assert not any(box.text() for box in nurse.form.findChildren(QLineEdit))
+
+
+def test_a_review_prints_only_once_its_doubts_are_accepted_by_name(fitted, tmp_path):
+    nurse, pane = fitted, fitted.window.report_pane
+    nurse.enter(weight_kg="")
+    assert nurse.wait_for_result().status is Status.REVIEW
+    assert "draft" in open_report(nurse)[0].lower()
+    nurse.type(pane.doubts.staff_name, "R. Okafor")
+    assert not pane.doubts.accept.isEnabled()
+    for tick in pane.doubts.ticks:
+        nurse.click(tick)
+    assert not pane.print_button.isEnabled()
+    nurse.click(pane.doubts.accept)
+    pages = open_report(nurse)
+    assert "draft" not in pages[0].lower()
+    assert "R. Okafor" in "".join(pages)
+
+    nurse.answer(print_to(tmp_path / "printed.pdf"))
+    nurse.click(pane.print_button)
+    nurse.wait()
+    printed, shown = (pypdfium2.PdfDocument(pdf) for pdf in (tmp_path / "printed.pdf", nurse.work.reporting.pdf))
+    assert len(printed) == len(shown)
+    on_paper, on_screen = (pdf[0].render(scale=1).to_pil().convert("L").resize((60, 84)) for pdf in (printed, shown))
+    assert np.corrcoef(np.ravel(on_paper), np.ravel(on_screen))[0, 1] > 0.95
+
+    nurse.focus()
+    nurse.go("import")
+    nurse.enter(height_cm=167)
+    open_report(nurse)
+    assert not pane.print_button.isEnabled()
+
+
+def test_a_tape_only_visit_skips_the_outlines(nurse):
+    nurse.enter("male", age_y=50, height_cm=180, weight_kg=90, waist_iliac_cm="40 in")
+    result = nurse.wait_for_result()
+    assert result.patient.tape_cm == {"waist_iliac_cm": pytest.approx(101.6)}
+    nurse.click(nurse.window.status.next)
+    assert "A tape-only visit" in nurse.reads()
+    assert nurse.window.fit_pane.table.rows["fat_pct"].text(1) == f"{result.values['fat_pct'].value:.1f}"
+    assert "101.6" in "".join(open_report(nurse))
+
+
+def test_a_stated_condition_gives_measures_only(fitted):
+    fitted.click(fitted.form.stated.handle)
+    fitted.click(fitted.form.conditions["pregnancy"])
+    values = fitted.wait_for_result().values
+    assert "hip_cm" in values
+    assert "fat_pct" not in values
+
+
+def test_a_new_visit_asks_first_and_gets_nothing_of_the_last_one(nurse, demo):
+    nurse.enter("female", "First", height_cm=166)
+    nurse.answer("Keep working")
+    nurse.press("Ctrl+N")
+    assert nurse.form.name.text() == "First"
+    nurse.focus()
+    nurse.drop(*demo.photos)
+    nurse.answer("Start a new visit")
+    nurse.press("Ctrl+N")
+    nurse.focus()
+    nurse.enter("male", height_cm=180, weight_kg=90, waist_iliac_cm=100)
+    result = nurse.wait_for_result()
+    assert (result.patient.name, result.fit, nurse.work.visit.shots) == ("", None, [])
+
+
+def test_photos_dropped_after_a_saved_report_are_the_next_patients(fitted, demo, tmp_path):
+    open_report(fitted)
+    fitted.answer(tmp_path / "report.pdf")
+    fitted.press("Ctrl+S")
+    fitted.wait()
+    fitted.answer(lambda question: question.defaultButton().click())
+    fitted.drop(demo.masks[0])
+    assert [shot.name for shot in fitted.work.visit.shots] == ["mask 1.png"]
+    assert fitted.work.visit.details.name == ""
+
+
+def test_a_result_goes_the_moment_that_its_input_changes(fitted):
+    open_report(fitted)
+    fitted.go("import")
+    fitted.enter(height_cm=650)
+    assert (fitted.work.fitting.result, fitted.work.reporting.pdf) == (None, None)
+    fitted.go("report")
+    assert "Height must be between" in fitted.reads(fitted.window.report_pane)
+
+
+def test_closing_during_a_job_ends_it(nurse, demo):
+    nurse.drop(*demo.photos)
+    shot = nurse.work.visit.shots[-1]
+    wait_until(lambda: shot.photo)
+    nurse.answer("Close BodyScan")
+    assert nurse.window.close()
+    assert not nurse.work.jobs.running
+
+
+def test_hiding_covers_screen_and_page_and_is_remembered_namelessly(start, tmp_path):
+    nurse = start()
+    nurse.work.load_demo()
+    nurse.wait()
+    nurse.enter(name="Müller, Anna", patient_id="ZX-4471")
+    nurse.click(nurse.form.hiding)
+    fat = f"{nurse.wait_for_result().values['fat_pct'].value:.1f}"
+    assert nurse.form.fields["weight_kg"].box.displayText().strip("●•*") == ""
+    nurse.go("correct")
+    assert not nurse.canvas.isVisible()
+    nurse.click(nurse.window.correct_pane.reveal)
+    assert nurse.window.correct_pane.figures.values["hip_cm"].text().endswith("cm")
+    assert nurse.window.correct_pane.figures.values["fat_pct"].text() == "–"
+    nurse.go("fit")
+    assert not nurse.window.fit_pane.viewport.isVisible()
+    assert "hip_cm" in nurse.window.fit_pane.table.rows
+    assert not {"fat_pct", "fat_kg", "bmi", "bmi_from_shape"} & nurse.window.fit_pane.table.rows.keys()
+    patient_page, clinician_page, *_ = open_report(nurse)
+    assert "68.0" not in patient_page
+    assert fat in clinician_page
+    assert nurse.window.report_pane.view.pageMode() == QPdfView.PageMode.SinglePage
+
+    nurse.work.settings.store.sync()
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "settings").iterdir()).lower()
+    assert b"hidden" in stored
+    assert not any(word in stored for word in (b"ller", b"anna", b"zx-4471", b"zx4471"))
+    for identity, hides in (
+        ({"name": "anna muller"}, True),
+        ({"patient_id": "zx4471"}, True),
+        ({"name": "Ann"}, False),
+    ):
+        later = start()
+        later.enter(**identity)
+        assert later.form.hiding.isChecked() is hides
+
+
+def test_a_visit_needs_no_mouse(nurse, demo, tmp_path):
+    for text in ("Anna", "17", " ", "", "41", "166", "68"):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        nurse.press("Tab")
+    for path in demo.masks:
+        nurse.answer(path)
+        nurse.press("Ctrl+O")
+        nurse.focus()
+    assert nurse.wait_for_result().patient == Patient("female", 166, 68, 41, "Anna", "17")
+    for _ in range(3):
+        nurse.press("Ctrl+Return")
+    wait_until(lambda: nurse.work.reporting.pdf)
+    nurse.answer(tmp_path / "report.pdf")
+    nurse.press("Ctrl+S")
+    nurse.wait()
+    assert "Anna" in pages_of(tmp_path / "report.pdf")[0]
+
+
+def test_the_demo_command_opens_and_closes_cleanly(tmp_path):
+    script = """
+from bodyscan_gui.ui import app
+
+def open_and_watch(*arguments, open_window=app.open_window):
+    window = open_window(*arguments)
+    def leave():
+        if window.work.fitting.final:
+            print(window.header.name.text())
+            window.work.reporting.is_kept = True
+            window.close()
+    window.work.fitting.changed.connect(leave)
+    return window
+
+app.open_window = open_and_watch
+raise SystemExit(app.run(demo=True))
+"""
+    homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME"), str(tmp_path))
+    run = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | homes, capture_output=True, text=True, timeout=300
+    )
+    assert (run.returncode, run.stdout.strip()) == (0, "Demo patient (synthetic)")
+    assert "Traceback" not in run.stderr
