@@ -49,7 +49,8 @@ def cut_from_backdrop(pixels: Pixels, background: Pixels | None = None) -> Backd
     )
     different = backdrops.stands_out(lab, backdrop)
     unexplained = backdrops.distance(lab, backdrop) > backdrops.SURE_DIFFERENCE
-    figures = _upright_figures(different)
+    # Where clothes match what is behind them, a person comes apart. Before a plain backdrop, pieces are furniture.
+    figures = _upright_figures(different, gap_px=0 if plain else 0.08 * len(different))
     if not figures:
         if unexplained.mean() > _HOPELESS_CLUTTER:
             raise InputError(
@@ -84,14 +85,15 @@ def region_at(pixels: Pixels, mask: Mask, x: int, y: int, radius_px: int) -> Mas
     return region
 
 
-def _upright_figures(different: Mask) -> list[Mask]:
+def _upright_figures(different: Mask, gap_px: float) -> list[Mask]:
     """The pieces that are tall enough to be a person, largest first."""
-    joined = _without_stripes(different, round(0.7 * len(different))).astype(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+    joined = _without_stripes(different, round(0.7 * len(different)))
+    grouped = _joined_upright(joined, gap_px)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(grouped.astype(np.uint8))
     widths, heights, areas = stats[1:, 2:].T
     tall = (heights >= _LEAST_HEIGHT_SHARE * len(different)) & (widths < 1.5 * heights) & (areas > 0.03 * heights**2)
     order = [index for index in np.argsort(-areas) if tall[index]][:3]
-    return [fill_holes(labels == index + 1, 0.002 * areas[index]) for index in order]
+    return [fill_holes(joined & (labels == index + 1), 0.002 * areas[index]) for index in order]
 
 
 def _skeleton_cut(lab: Floats, backdrop: Floats, rough: Mask) -> Mask:
@@ -105,27 +107,35 @@ def _skeleton_cut(lab: Floats, backdrop: Floats, rough: Mask) -> Mask:
     # Shadows are in the rough mask too, but differ from the backdrop less than most of the person does.
     difference = backdrops.distance(lab, backdrop)
     faint = min(0.6 * float(np.percentile(difference[rough], 30)), 1.5 * backdrops.SURE_DIFFERENCE)
-    labels[rough & (difference > faint)] = cv2.GC_PR_FGD
+    labels[skeleton | (rough & (difference > faint))] = cv2.GC_PR_FGD
     legs = np.s_[box.top + box.height // 2 :]
     shadow = backdrops.could_be_shadow(lab, backdrop)
     labels[legs][(shadow & rough & ~_grown(skeleton, 0.015 * box.height))[legs]] = cv2.GC_PR_BGD
     # GrabCut's five colours a side would otherwise give up a small garment, such as a belt.
     unmistakable = (difference > 2.5 * backdrops.SURE_DIFFERENCE) & ~shadow & _grown(skeleton, 0.08 * box.height)
-    labels[(skeleton | unmistakable) & ~_grown(~rough, 1.5)] = cv2.GC_FGD
+    labels[(skeleton | unmistakable) & ~_grown(~rough, 2.5)] = cv2.GC_FGD
     window = box.grown(0.08 * box.height, rough.shape).window
     # On the difference, wall, skirting and floor are one colour, and none of them is the patient's.
     picture = np.clip(128 + 2.5 * (lab - backdrop), 0, 255).astype(np.uint8)
     mask = np.zeros_like(rough)
     mask[window] = _grabcut(picture[window], labels[window], _ITERATIONS)
-    mask[legs] = _without_stripes(mask[legs], box.height)
+    mask[legs] = _without_stripes(mask, box.height)[legs]
     return pieces_touching(mask, rough)
 
 
 def _without_stripes(mask: Mask, height_px: int) -> Mask:
     """A skirting board of the trousers' colour cuts a slot in each leg, and one that slopes leaves a sliver."""
-    slot, sliver = (np.ones((max(3, round(share * height_px)) | 1, 1), np.uint8) for share in (0.025, 0.012))
-    joined = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, slot, borderValue=0)
-    return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_OPEN, sliver) > 0)
+    joined = _joined_upright(mask, 0.025 * height_px).astype(np.uint8)
+    return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_OPEN, _upright(0.012 * height_px)) > 0)
+
+
+def _joined_upright(mask: Mask, gap_px: float) -> Mask:
+    """With gaps closed from above to below, but not out to the frame."""
+    return mask | (cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, _upright(gap_px), borderValue=0) > 0)
+
+
+def _upright(length_px: float) -> np.ndarray:
+    return np.ones((max(3, round(length_px)) | 1, 1), np.uint8)
 
 
 def _grabcut(picture: Pixels, labels: np.ndarray, iterations: int) -> Mask:

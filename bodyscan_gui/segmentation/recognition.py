@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from bodyscan_gui.arrays import Mask, Pixels
 from bodyscan_gui.segmentation.faces import head_box
 from bodyscan_gui.segmentation.keypoints import guess_view_kind
-from bodyscan_gui.views import ViewKind
+from bodyscan_gui.views import PHOTO_KINDS, ViewKind
 
 Odds = Mapping[ViewKind, float]
 """The probability of each kind of view."""
@@ -32,11 +32,11 @@ def assign_kinds(odds: Sequence[Odds]) -> list[ViewKind]:
     Photos that fit no free place are repeated shots.
     """
     places = [ViewKind.FRONT, ViewKind.BACK, ViewKind.SIDE, ViewKind.SIDE]
-    costs = -np.log(np.reshape([[photo[kind] for kind in ViewKind] for photo in odds], (-1, 3)) + 1e-9)
+    costs = -np.log(np.reshape([[photo[kind] for kind in PHOTO_KINDS] for photo in odds], (-1, 3)) + 1e-9)
     costs[:, 0] -= 1  # Hardly any visit lacks a front view.
-    repeats = [kind for kind in ViewKind for _ in odds]
+    repeats = [kind for kind in PHOTO_KINDS for _ in odds]
     kinds = places + repeats
-    table = costs[:, [list(ViewKind).index(kind) for kind in kinds]] + np.repeat([0, 3], [len(places), len(repeats)])
+    table = costs[:, [PHOTO_KINDS.index(kind) for kind in kinds]] + np.repeat([0, 3], [len(places), len(repeats)])
     return [kinds[column] for column in linear_sum_assignment(table)[1]]
 
 

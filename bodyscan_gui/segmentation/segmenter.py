@@ -154,4 +154,5 @@ def _by_backdrop(pixels: Pixels, background: Photo | None, progress: Progress) -
     if cut is None:
         raise InputError(_NOBODY)
     doubts = {_BUSY: cut.clutter_share > _MOST_CLUTTER, _SECOND_PERSON: cut.has_second_person}
-    return cut.mask, [message for message, holds in doubts.items() if holds]
+    # GrabCut works at a coarser scale than SAM, so its outline takes one more step towards the edge.
+    return refine_edges(pixels, cut.mask), [message for message, holds in doubts.items() if holds]
