@@ -16,7 +16,8 @@ from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, part_of, silent
 from bodyscan_gui.quality.gate import check_fit, check_views
-from bodyscan_gui.quality.typed import check_typed
+from bodyscan_gui.quality.plausibility import check_plausible
+from bodyscan_gui.quality.typed import check_tape, check_weight
 from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES
 from bodyscan_gui.results import Result
 from bodyscan_gui.tape_visit import tape_only_result
@@ -68,12 +69,14 @@ def _from_views(
 
     earlier = previous if previous and _continues(previous, patient, targets) else Result(patient, model_version())
     fit = fit_body(model, patient, targets, start=earlier.fit, progress=part_of(progress, 0, 0.5))
-    messages += check_fit(patient, fit)
+    messages += [*check_plausible(fit), *check_fit(patient, fit)]
     if worst_status(messages) is Status.FAILED:
         return Result(patient, model_version(), tuple(messages), fit=fit)
 
     names = (*model.measurer.names, "weight_kg")
-    measures = measures_of(model, fit.shape, honest_covariance(fit), names).given_tape(patient.tape_cm)
+    measures = measures_of(model, fit.shape, honest_covariance(fit), names)
+    messages += check_tape(patient, measures)
+    measures = measures.given_tape(patient.tape_cm)
     values = {name: measures.estimate(name) for name in model.measurer.names}
     values["waist_hip_ratio"] = measures.ratio("waist_who_cm", "hip_cm")
     values["waist_height_ratio"] = measures.ratio("waist_who_cm", "stature_cm")
@@ -89,7 +92,7 @@ def _from_views(
         )
         weight = measures_of(model, outline_fit.shape, honest_covariance(outline_fit), ["weight_kg"])
         values["bmi_from_shape"] = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
-    messages += check_typed(patient, values)
+    messages += check_weight(patient, values.get("bmi_from_shape"))
 
     weight_kg = measures.estimate("weight_kg") if patient.weight_kg is None else exact(patient.weight_kg)
     if patient.bmi is not None:

@@ -16,6 +16,10 @@ from bodyscan_gui.body.prior import ShapePrior
 from bodyscan_gui.patient import Sex
 from bodyscan_gui.resources import resource_path
 
+METHOD_REVISION = 1
+"""Raise this when a change to the fit or the tape changes results."""
+_OTHER_MODELS = ("keypoints.onnx", "composition.npz")
+
 
 @dataclass(frozen=True, eq=False)
 class BodyModel:
@@ -94,6 +98,7 @@ def load_body_model(sex: Sex) -> BodyModel:
 
 @cache
 def model_version() -> str:
-    """Changes whenever shape scores change their meaning, so that a calibration cannot outlive its model."""
-    digest = hashlib.sha256(b"".join(body_model_path(sex).read_bytes() for sex in Sex))
-    return f"anny-{digest.hexdigest()[:8]}"
+    """Changes with anything that changes the numbers, so that a calibration cannot outlive its model."""
+    files = [*map(body_model_path, Sex), *(resource_path("models", name) for name in _OTHER_MODELS)]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
+    return f"{METHOD_REVISION}-{digest.hexdigest()[:8]}"

@@ -14,7 +14,7 @@ from bodyscan_gui.quantities import QUANTITIES
 
 LEAST_PEOPLE = 20
 """Of one sex. With fewer, no left-out error can stand for the 90th percentile."""
-_SHAPE_IMPORTANCE = 0.5
+_SHAPE_IMPORTANCE = 0.25
 
 
 def learn(results: pd.DataFrame, reference: pd.DataFrame) -> Calibration:
@@ -64,7 +64,7 @@ def _learn_sex(sex: Sex, rows: pd.DataFrame, truth: pd.DataFrame) -> Correction 
     for columns in with_same_gaps.values():
         known = ~np.isnan(targets[:, columns[0]])
         people = pd.factorize(subjects[known])[0]
-        weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people)
+        weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people, widths[known])
         once_each = 1 / np.bincount(people)[people]
         count = people.max() + 1
         # Conformal prediction's allowance for a small sample.

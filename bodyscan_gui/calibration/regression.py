@@ -6,10 +6,13 @@ import numpy as np
 
 from bodyscan_gui.arrays import Floats, Indices
 
-_WAVE_COUNT = 400
+_WAVE_COUNT = 150
 _WAVE_LENGTH = 2.0
-_WAVE_SHARES = (0.0, 0.5, 1.5)
-_PENALTIES = np.logspace(-3, 2.5, 12)
+_WAVE_SHARE = 0.5
+_PENALTIES = np.logspace(-2, 2.5, 10)
+_HUBER_ROUNDS = 4
+_HUBER_MEDIANS = 2.2
+"""About 1.5 standard deviations."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,39 +33,42 @@ class Features:
     def __call__(self, inputs: Floats) -> Floats:
         linear = (inputs - self.centre) / self.scale
         phases = linear @ self.frequencies
-        return np.hstack([linear, np.hstack([np.cos(phases), np.sin(phases)]) / np.sqrt(_WAVE_COUNT)])
+        return np.hstack([linear, np.hstack([np.cos(phases), np.sin(phases)]) * _WAVE_SHARE / np.sqrt(_WAVE_COUNT)])
 
 
-def ridge(features: Floats, targets: Floats, people: Indices) -> tuple[Floats, Floats]:
+def ridge(features: Floats, targets: Floats, people: Indices, noise: Floats) -> tuple[Floats, Floats]:
     """Weights (1 + features, targets), and each row's error when its person is left out.
 
-    `people` numbers the rows' persons from 0. Each person counts once, however many rows they have, and each target
-    gets the penalty and the share of nonlinearity that predict left-out people best.
+    `people` numbers the rows' persons from 0, and `noise` is each row's likely error, in any unit. A person counts
+    once, however many rows they have. Each target gets the penalty that predicts left-out people best. The loss is
+    Huber's, so that a mistyped reference does little harm.
     """
     counts = np.bincount(people)
-    roots = counts[people, None] ** -0.5
-    mean_feature, mean_target = (np.average(each, axis=0, weights=roots[:, 0] ** 2) for each in (features, targets))
-    wanted = (targets - mean_target) * roots
-    order = np.argsort(people, kind="stable")
-    firsts = np.cumsum(counts) - counts
+    roots = (np.median(noise) / noise / np.sqrt(counts[people]))[:, None]
+    centre = np.average(features, axis=0, weights=roots[:, 0] ** 2)
+    design = (features - centre) * roots
+    strengths, axes = np.linalg.eigh(design.T @ design)
+    strengths, axes = strengths[strengths > 1e-6], axes[:, strengths > 1e-6]
+    # The first column is the constant, which takes no penalty.
+    turned = np.hstack([roots, design @ axes])
+    order, firsts = np.argsort(people, kind="stable"), np.cumsum(counts) - counts
     by_count = [order[firsts[counts == count, None] + np.arange(count)] for count in np.unique(counts)]
 
-    weights, errors = np.zeros((features.shape[1], targets.shape[1])), np.full(targets.shape, np.inf)
-    for wave_share in _WAVE_SHARES:
-        emphasis = np.ones(features.shape[1])
-        emphasis[-2 * _WAVE_COUNT :] = wave_share
-        design = (features - mean_feature) * emphasis * roots
-        strengths, axes = np.linalg.eigh(design.T @ design)
-        strengths, axes = strengths[strengths > 1e-6], axes[:, strengths > 1e-6]
-        turned = design @ axes
-        for penalty in _PENALTIES:
-            solution = (turned.T @ wanted) / (strengths + penalty)[:, None]
-            levers = np.hstack([turned / np.sqrt(strengths + penalty), roots / np.sqrt(len(counts))])
-            left_out = wanted - turned @ solution
-            for rows in by_count:
-                own = np.eye(rows.shape[1]) - levers[rows] @ levers[rows].transpose(0, 2, 1)
-                left_out[rows] = np.linalg.solve(own, left_out[rows])
-            better = (np.abs(left_out) * roots).sum(axis=0) < (np.abs(errors) * roots**2).sum(axis=0)
-            weights[:, better] = emphasis[:, None] * (axes @ solution[:, better])
-            errors[:, better] = left_out[:, better] / roots
-    return np.vstack([mean_target - mean_feature @ weights, weights]), errors
+    best, errors = np.zeros((turned.shape[1], targets.shape[1])), np.full(targets.shape, np.inf)
+    for penalty in _PENALTIES:
+        stiffness = np.r_[(roots**2).sum(), strengths + penalty]
+        levers = turned / np.sqrt(stiffness)
+        undo = [np.linalg.inv(np.eye(rows.shape[1]) - levers[rows] @ levers[rows].mT) for rows in by_count]
+        trimmed = targets
+        for _ in range(_HUBER_ROUNDS):
+            solution = turned.T @ (trimmed * roots) / stiffness[:, None]
+            misses = trimmed * roots - turned @ solution
+            for rows, own in zip(by_count, undo, strict=True):
+                misses[rows] = own @ misses[rows]
+            left_out = targets - trimmed + misses / roots
+            limit = _HUBER_MEDIANS * np.median(np.abs(left_out), axis=0)
+            trimmed = targets - left_out + left_out.clip(-limit, limit)
+        better = (np.abs(left_out) * roots**2).sum(axis=0) < (np.abs(errors) * roots**2).sum(axis=0)
+        best[:, better], errors[:, better] = solution[:, better], left_out[:, better]
+    weights = axes @ best[1:]
+    return np.vstack([best[0] - centre @ weights, weights]), errors

@@ -1,24 +1,28 @@
 """Holds what was typed against what the outlines show."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+from bodyscan_gui.fitting.uncertainty import Measures
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.quantities import QUANTITIES, Estimate
 
 WEIGHT_TOLERANCE = 0.15
-_TAPE_TOLERANCE = 0.04
+_TAPE_TOLERANCE = 0.045
 """The fit is pulled towards typed tape, so a gap that remains this large began as a much larger one."""
 
 
-def check_typed(patient: Patient, values: Mapping[str, Estimate]) -> Iterator[Message]:
+def check_weight(patient: Patient, bmi_from_shape: Estimate | None) -> Iterator[Message]:
     if patient.bmi is None:
         text = "No weight was given, so it was estimated from the outlines: weigh the patient if you can."
         yield Message(Status.REVIEW, "weight_missing", text)
-    elif "bmi_from_shape" in values and abs(patient.bmi / values["bmi_from_shape"].value - 1) > WEIGHT_TOLERANCE:
+    elif bmi_from_shape and abs(patient.bmi / bmi_from_shape.value - 1) > WEIGHT_TOLERANCE:
         text = "The typed weight does not match the outlines: check weight, height and their units, and any coat."
         yield Message(Status.REVIEW, "weight_disagrees", text)
+
+
+def check_tape(patient: Patient, of_mesh: Measures) -> Iterator[Message]:
     for name, typed in patient.tape_cm.items():
-        if name in values and abs(typed / values[name].value - 1) > _TAPE_TOLERANCE:
+        if name in of_mesh.names and abs(typed / of_mesh.estimate(name).value - 1) > _TAPE_TOLERANCE:
             text = f"The typed measure “{QUANTITIES[name].label}” does not match the outlines: measure it again."
             yield Message(Status.REVIEW, f"tape_disagrees_{name}", text)

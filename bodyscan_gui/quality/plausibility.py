@@ -1,0 +1,22 @@
+"""Catches a fit that matches its masks only by being absurd."""
+
+from collections.abc import Iterator
+
+from bodyscan_gui.fitting.fit import Fit
+from bodyscan_gui.messages import Message, Status
+
+_NEAREST_CAMERA_M = 0.7
+_MOST_SHAPE_ENERGY = 130.0
+"""The squared distance from the usual shape, in standard deviations. No real person in BodyM passes 110."""
+
+
+def check_plausible(fit: Fit) -> Iterator[Message]:
+    for fitted in fit.views:
+        if fitted.distance_m < _NEAREST_CAMERA_M:
+            text = (
+                f"No standing body matches the {fitted.view.kind} outline: correct it, or retake it from further away."
+            )
+            yield Message(Status.FAILED, "absurd_camera", text)
+    if fit.energies[-1]["shape prior"] > _MOST_SHAPE_ENERGY:
+        text = "The fitted body has very unusual proportions: check sex, height and the outlines."
+        yield Message(Status.REVIEW, "unusual_shape", text)

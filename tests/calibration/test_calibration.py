@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bodyscan_gui.analysis import analyze
+from bodyscan_gui.body.model import load_body_model, model_version
+from bodyscan_gui.calibration import Calibration, learn
+from bodyscan_gui.calibration.model import MEASURE_NAMES
+from bodyscan_gui.demo import demo_visit
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.patient import Sex
+
+NOISE_CM = 1.0
+
+
+@pytest.fixture(scope="module")
+def tables():
+    """Women seen twice, at a site whose tape reads 3 cm more at the waist and which has a measure of its own."""
+    model, rng = load_body_model(Sex.FEMALE), np.random.default_rng(0)
+    results, reference = [], []
+    for person in range(150):
+        shape = model.prior.given(rng.normal(164, 6), rng.uniform(50, 95), 40).sample(rng)
+        points = model.points(shape)
+        row = {name: model.measurer.read(points, name).value for name in MEASURE_NAMES}
+        row |= {f"shape_{index:02}": score for index, score in enumerate(shape)}
+        row |= {"waist_who_cm_low": row["waist_who_cm"] * 0.965, "waist_who_cm_high": row["waist_who_cm"] * 1.035}
+        truth = {"waist_who_cm": row["waist_who_cm"] + 3, "own_cm": (row["hip_cm"] + row["chest_cm"]) / 2}
+        truth = {name: value + NOISE_CM * rng.normal() for name, value in truth.items()}
+        for visit in "ab":
+            name = {"id": f"{person}{visit}"}
+            results.append(name | row | {"subject": str(person), "sex": "female", "model_version": model_version()})
+            reference.append(name | truth)
+    return pd.DataFrame(results), pd.DataFrame(reference)
+
+
+@pytest.fixture(scope="module")
+def calibration(tables):
+    return learn(*tables)
+
+
+def test_a_saved_calibration_corrects_girths_and_leaves_composition(calibration, tmp_path):
+    calibration.save(tmp_path / "site.cal")
+    plain, result = analyze(*demo_visit()), analyze(*demo_visit(), calibration=Calibration.load(tmp_path / "site.cal"))
+    waist, hip, chest = (plain.values[name].value for name in ("waist_who_cm", "hip_cm", "chest_cm"))
+    assert result.values["waist_who_cm"].value == pytest.approx(waist + 3, abs=0.5)
+    assert result.values["own_cm"].value == pytest.approx((hip + chest) / 2, abs=1)
+    assert result.values["waist_hip_ratio"].value == pytest.approx(result.values["waist_who_cm"].value / hip)
+    assert (result.values["fat_pct"], result.calibration_name) == (plain.values["fat_pct"], "site")
+
+
+def test_errors_are_those_of_people_left_out(calibration):
+    """A split by row would see each person's noise in their other visit, and claim less than the noise."""
+    floor = NOISE_CM * np.sqrt(2 / np.pi)
+    assert calibration.summary["mean_error"].between(0.85 * floor, 1.5 * floor).all()
+    assert calibration.summary["people"].tolist() == [150, 150]
+
+
+def test_a_few_mistyped_references_do_not_bend_it(tables, calibration):
+    results, reference = tables
+    spoiled = reference.assign(waist_who_cm=reference["waist_who_cm"].mask(reference.index < 8, 35.0))
+    clean, bent = (analyze(*demo_visit(), calibration=each) for each in (calibration, learn(results, spoiled)))
+    assert bent.values["waist_who_cm"].value == pytest.approx(clean.values["waist_who_cm"].value, abs=0.4)
+
+
+def test_the_other_sex_is_told_that_it_is_uncalibrated(calibration):
+    result = analyze(*demo_visit())
+    man = calibration.apply(replace(result, patient=replace(result.patient, sex=Sex.MALE)))
+    assert (man.values, man.calibration_name, man.messages[-1].code) == (result.values, "", "uncalibrated")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda results, reference: (results.assign(model_version="anny-0"), reference), "body model anny-0"),
+        (lambda results, reference: (results.head(30), reference), "needs 20 people"),
+        (lambda results, reference: (results, pd.concat([reference, reference])), "stands twice"),
+        (lambda results, reference: (results, reference.assign(fat_pct=30.0)), "fat_pct"),
+    ],
+)
+def test_unusable_tables_are_refused_with_their_cause(tables, spoil, cause):
+    with pytest.raises(InputError, match=cause):
+        learn(*spoil(*tables))
+
+
+def test_another_file_is_not_taken_for_a_calibration(tmp_path):
+    (tmp_path / "notes.cal").write_text("id,waist\n")
+    with pytest.raises(InputError, match="not a BodyScan calibration"):
+        Calibration.load(tmp_path / "notes.cal")
