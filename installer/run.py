@@ -139,7 +139,7 @@ def check_commands(pytest_arguments: Sequence[str]) -> dict[str, list[str | Path
     return {
         "ruff check": [python, "-m", "ruff", "check", "."],
         "ruff format": [python, "-m", "ruff", "format", "--check", "."],
-        "lint-imports": [python.with_stem("lint-imports")],
+        "lint-imports": [python.with_stem("lint-imports"), "--no-logo"],
         "mypy": [python, "-m", "mypy"],
         "pytest": [*(screen if sys.platform == "linux" else []), python, "-m", "pytest", *pytest_arguments],
     }

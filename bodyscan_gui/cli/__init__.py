@@ -5,7 +5,6 @@ Each module imports the engine inside its `run`, so that `--help` and a mistyped
 
 import argparse
 import io
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -29,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(run=window.run, out=None)
+    parser.set_defaults(run=window.run)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (demo, analyze, batch, calibrate, predict):
         name = module.__name__.rpartition(".")[2]
@@ -45,9 +44,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
-        if options.out:
-            # Being killed then tidies up as Ctrl+C does: no workers live on, and no half-written file stays.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
         if options.version:
             from importlib.metadata import version
 

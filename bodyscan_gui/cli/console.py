@@ -1,7 +1,8 @@
 """What the commands print. Names and body figures go only to the files that were asked for."""
 
+import signal
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,12 +15,40 @@ from bodyscan_gui.results import Result
 
 
 @contextmanager
+def _stoppable() -> Iterator[Callable[[], None]]:
+    """Ctrl+C and `kill` both unwind the work. Yields a check that raises the interruption again if it was lost.
+
+    One that lands in a library's compiled code can come out as another exception, or as none.
+    """
+    stopped = False
+
+    def check() -> None:
+        if stopped:
+            raise KeyboardInterrupt
+
+    def stop(*_: object) -> None:
+        nonlocal stopped
+        stopped = True
+        check()
+
+    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield check
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        check()
+
+
+@contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, and nothing where the output goes to a file or another program."""
     layout = "{percentage:3.0f}% |{bar:30}| {remaining} left, {desc}"
-    with tqdm(total=1.0, bar_format=layout, disable=None, leave=False, smoothing=0.05, delay=0.2) as bar:
+    bar = tqdm(total=1.0, bar_format=layout, disable=None, leave=False, smoothing=0.05, delay=0.2)
+    with _stoppable() as check_stopped, bar:
 
         def show(share: float, step: str) -> None:
+            check_stopped()
             bar.set_description_str(step, refresh=False)
             bar.update(min(share, 1.0) - bar.n)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bodyscan_gui.body.model import load_body_model
+from bodyscan_gui.composition.estimate import predictor_version
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.manifest import Visit
 from bodyscan_gui.messages import Status
@@ -15,7 +16,7 @@ from bodyscan_gui.results import Result
 
 PATIENT_COLUMNS = ("id", "subject", "sex", "age_y", "height_cm", "weight_kg")
 LEADING_COLUMNS = (*PATIENT_COLUMNS, "model_version", "status", "message")
-TRAILING_COLUMNS = ("message_codes", "calibration")
+TRAILING_COLUMNS = ("message_codes", "predictor_version", "calibration")
 _DECIMALS = 4
 
 
@@ -34,7 +35,7 @@ def failed_row(visit: Visit, code: str, cause: str) -> Row:
 
 
 def result_row(visit: Visit, analyze: Callable[[Patient], Result]) -> Row:
-    """Never raises: whatever goes wrong becomes this row's cause of failure."""
+    """Whatever goes wrong becomes this row's cause of failure."""
     cells: dict[str, Cell] = {}
     try:
         patient = visit.patient()
@@ -43,6 +44,8 @@ def result_row(visit: Visit, analyze: Callable[[Patient], Result]) -> Row:
     except InputError as error:
         return {**cells, **failed_row(visit, "bad_input", str(error))}
     except Exception as error:
+        if _is_interruption(error):
+            raise KeyboardInterrupt from None
         cause = f"A fault in BodyScan stopped this row ({type(error).__name__}): `bodyscan analyze` shows where."
         return {**cells, **failed_row(visit, "fault", cause)}
 
@@ -64,6 +67,11 @@ def write_results(
     return counts
 
 
+def _is_interruption(error: BaseException | None) -> bool:
+    """Ctrl+C inside a compiled kernel arrives at the end of a chain of SystemErrors."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__cause__))
+
+
 def _identity(visit: Visit) -> Row:
     return {name: visit.cells.get(name) for name in ("id", "subject")}
 
@@ -81,6 +89,7 @@ def _result_cells(result: Result, picture_columns: Sequence[str]) -> Row:
         "status": result.status.value,
         "message": " ".join(message.text for message in worst_first) or None,
         "message_codes": " ".join(dict.fromkeys(message.code for message in worst_first)) or None,
+        "predictor_version": predictor_version() if "fat_pct" in result.values else None,
         "calibration": result.calibration_name or None,
         **{name: round(float(number), _DECIMALS) for name, number in numbers.items()},
     }

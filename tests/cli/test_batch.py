@@ -1,3 +1,5 @@
+import contextlib
+import signal
 import subprocess
 import sys
 import time
@@ -101,13 +103,35 @@ def test_an_unusable_option_is_refused_before_any_row(bodyscan, manifest, option
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")
 def test_a_terminated_batch_leaves_no_file(manifest):
-    manifest.write_text(HEADER + "".join(f"{number}{GOOD_ROW}" for number in range(2000)))
+    manifest.write_text(HEADER + "".join(f"{number}{GOOD_ROW}" for number in range(300)))
     command = [sys.executable, "-m", "bodyscan_gui", "batch", manifest, "--out", "out/results.csv", "--jobs", "1"]
     with subprocess.Popen(command) as batch:
         while batch.poll() is None and not any(path.stat().st_size for path in Path("out").glob("*")):
             time.sleep(0.05)
         batch.terminate()
     assert (batch.returncode, list(Path("out").iterdir())) == (130, [])
+
+
+def test_an_interruption_that_a_library_swallows_still_stops_the_batch(bodyscan, manifest, monkeypatch):
+    def swallow(*arguments, **options):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        raise SystemError
+
+    monkeypatch.setattr("bodyscan_gui.pictures.analyze", swallow)
+    assert bodyscan("batch study/manifest.csv --out results.csv").code == 130
+    assert not Path("results.csv").exists()
+
+
+def test_an_interruption_inside_a_kernel_is_no_fault_of_the_row(manifest, monkeypatch):
+    def interrupted(*arguments, **options):
+        inner = SystemError()
+        inner.__cause__ = KeyboardInterrupt()
+        raise SystemError from inner
+
+    monkeypatch.setattr("bodyscan_gui.pictures.analyze", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run_batch(manifest, "results.csv")
 
 
 def test_a_cancelled_batch_leaves_no_file(manifest):

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from bodyscan_gui.analysis import analyze
+from bodyscan_gui.composition.estimate import predictor_version
 from bodyscan_gui.patient import Patient
 
 TABLE = """id,sex,age_y,height_cm,weight_kg,waist_iliac_cm,hip_cm,oedema
@@ -24,6 +25,7 @@ def test_each_row_is_a_tape_only_visit(bodyscan):
         (fat.low, fat.value, fat.high), abs=1e-3
     )
     assert man.fat_kg + man.lean_kg + man.bmc_kg == pytest.approx(95, abs=1e-2)
+    assert man.predictor_version == predictor_version()
     assert pd.isna(swollen.fat_pct)
     assert swollen.waist_iliac_cm == 108
     assert unweighed.status == "failed"
