@@ -13,9 +13,10 @@ from bodyscan_gui.segmentation.keypoints import DIRECTIONS, INPUT_PX, MIRRORED_O
 from bodyscan_gui.segmentation.outline import Outline
 from bodyscan_gui.views import KEYPOINT_NAMES
 from resources.recipes.keypoints.dressing import dress
-from resources.recipes.keypoints.scenes import random_patient, random_pose, random_shot
+from resources.recipes.keypoints.scenes import lying_scene, random_patient, random_pose, random_shot
 
 EXAMPLES, HELD_OUT, STEPS, BATCH = 70_000, 2_000, 14_000, 64
+_LYING_SHARE = 0.1
 _TURNS_DEG = {"front": 0, "back": 180, "right": 90, "left": -90}
 _MIRRORED_DIRECTION = torch.tensor([0, 1, 3, 2])
 
@@ -25,17 +26,21 @@ def example(rng: np.random.Generator) -> tuple[Floats, Floats, int]:
     patient = random_patient(rng)
     model = load_body_model(patient.sex)
     shape = model.prior.given(patient.height_cm, patient.weight_kg, patient.age_y).sample(rng)
-    direction = int(rng.choice(len(DIRECTIONS), p=[0.36, 0.18, 0.23, 0.23]))
-    shot = random_shot(rng, _TURNS_DEG[DIRECTIONS[direction]], (220, 300))
-    exposure = expose(model.anatomy, model.points(shape), random_pose(rng, from_side=direction >= 2), shot)
-    mask = dress(model.anatomy, exposure, rng, clothed=rng.random() < 0.4)
-    if rng.random() < 0.1:
-        mask = mask[: int(np.interp(rng.random(), [0, 1], exposure.keypoints_px[[13, 15], 1]))]
+    if rng.random() < _LYING_SHARE:
+        direction = DIRECTIONS.index("front")
+        mask, points = lying_scene(patient.sex, shape, rng)
+    else:
+        direction = int(rng.choice(len(DIRECTIONS), p=[0.36, 0.18, 0.23, 0.23]))
+        shot = random_shot(rng, _TURNS_DEG[DIRECTIONS[direction]], (220, 300))
+        exposure = expose(model.anatomy, model.points(shape), random_pose(rng, from_side=direction >= 2), shot)
+        mask = dress(model.anatomy, exposure, rng, clothed=rng.random() < 0.4)
+        if rng.random() < 0.1:
+            mask = mask[: int(np.interp(rng.random(), [0, 1], exposure.keypoints_px[[13, 15], 1]))]
+        points = exposure.keypoints_px[MIRRORED_ORDER] if DIRECTIONS[direction] == "back" else exposure.keypoints_px
     try:
         crop = Crop.around(Outline.of(mask))
     except InputError:
         return example(rng)
-    points = exposure.keypoints_px[MIRRORED_ORDER] if DIRECTIONS[direction] == "back" else exposure.keypoints_px
     return crop.image.astype(np.float16), ((points - crop.centre_px) / crop.size_px).astype(np.float32), direction
 
 

@@ -1,10 +1,13 @@
-"""Random people, poses and cameras, as clinics and homes produce them."""
+"""Random people, poses and cameras, as clinics, homes and DXA scanners produce them."""
 
 import numpy as np
 
-from bodyscan_gui.arrays import Floats
+from bodyscan_gui.arrays import Floats, Mask
+from bodyscan_gui.body.anatomy import Anatomy
+from bodyscan_gui.body.lying import LYING_LIMITS_RAD, MODE_COUNT, arm_out_beside_hips_deg, lying_model
+from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.body.skeleton import HINGE_NAMES, LIMITS_RAD, pose_from_degrees
-from bodyscan_gui.fitting.studio import Shot
+from bodyscan_gui.fitting.studio import Shot, expose
 from bodyscan_gui.patient import Patient, Sex
 
 _JITTER_DEG = pose_from_degrees(
@@ -65,3 +68,41 @@ def random_shot(rng: np.random.Generator, turn_deg: float, frame_px: tuple[int, 
         tilt_deg=np.degrees(np.arctan2(height_m - aim_m, distance_m)),
         roll_deg=rng.normal(0, 2),
     )
+
+
+def random_lying_pose(anatomy: Anatomy, points: Floats, rng: np.random.Generator) -> Floats:
+    """On a DXA table: hands on edge or flat, feet hanging or strapped with the toes together."""
+    akimbo = rng.uniform(0, 14) if rng.random() < 0.4 else 0
+    arm_out = arm_out_beside_hips_deg(anatomy, points, rng.uniform(0.04, 0.14)) + akimbo / 2
+    toes_together = rng.random() < 0.45
+    angles = {
+        "shrug": rng.normal(9, 5),
+        "arm_forward": rng.normal(-5, 3),
+        "arm_twist": rng.uniform(40, 90) if akimbo else rng.uniform(-20, 40),
+        "elbow_bend": rng.uniform(0, 6) + 1.5 * akimbo,
+        "hand_twist": rng.normal(0, 20),
+        "leg_forward": rng.normal(-2, 2),
+        "leg_out": rng.uniform(-2.5, 2.5) + 1.5 * toes_together,
+        "leg_twist": rng.normal(-20 if toes_together else 4, 8),
+        "foot_out": rng.normal(-15 if toes_together else 0, 8),
+        "toes_down": rng.uniform(5, 55),
+    }
+    pose = pose_from_degrees(**angles, arm_out=arm_out - angles["shrug"])
+    return (pose + 0.5 * _JITTER_DEG * rng.normal(size=len(HINGE_NAMES))).clip(*LYING_LIMITS_RAD.T)
+
+
+def lying_scene(sex: Sex, shape: Floats, rng: np.random.Generator) -> tuple[Mask, Floats]:
+    """A DXA outline, cut off where the table ends, and its keypoints."""
+    points = lying_model(sex, shape).points(np.r_[shape, 1.5 * rng.normal(size=MODE_COUNT)])
+    px_per_m, far_m = 140, 1000
+    shot = Shot(0, (200, 330), px_per_m * far_m, far_m, points[:, 1].max() / 2, roll_deg=rng.normal(0, 0.7))
+    anatomy = load_body_model(sex).anatomy
+    exposure = expose(anatomy, points, random_lying_pose(anatomy, points, rng), shot)
+    rows, columns = (np.flatnonzero(exposure.mask.any(axis=axis)) for axis in (1, 0))
+    width = round(px_per_m * rng.uniform(0.58, 0.8))
+    # A patient who is too wide lies with one side whole.
+    left = round(np.interp(rng.random(), [0.2, 0.8], [columns[0] - 2, columns[-1] + 3 - width]))
+    lost_above, lost_below = (px_per_m * (rng.uniform(0, 0.16) if rng.random() < 0.1 else -0.04) for _ in range(2))
+    corner = np.maximum(0, [left, round(rows[0] + lost_above)])
+    mask = exposure.mask[corner[1] : round(rows[-1] - lost_below), corner[0] : left + width]
+    return mask, exposure.keypoints_px - corner
