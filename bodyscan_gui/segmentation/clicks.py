@@ -1,5 +1,6 @@
 """Adding or removing a region of a mask with one click."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import cv2
@@ -37,13 +38,21 @@ def _region_by_network(embedding: "Embedding", mask: Mask, x: int, y: int, add: 
     click = brush(np.zeros_like(changeable), [(x - crop.left, y - crop.top)], 3, add=True)
     area = float(np.count_nonzero(mask))
     limit = _LARGEST_CHANGE * (max(area, crop.area / 2) if add else area)
-    for odds, _ in sorted(embedding.cut(inside=[(x, y)], alternatives=True), key=lambda answer: -answer[1]):
-        change = _piece_at((odds > 0) & changeable, click)
+    for proposal in _proposals(embedding, (x, y), add):
+        change = _piece_at(proposal & changeable, click)
         if 0 < np.count_nonzero(change) <= limit:
             region = np.zeros_like(mask)
             region[crop.window] = change & changeable
             return region
     return None
+
+
+def _proposals(embedding: "Embedding", point: tuple[int, int], add: bool) -> Iterator[Mask]:
+    """What the click may mean: first the patient cut out again to agree with it, then the object under it."""
+    inside, outside = ([point], []) if add else ([], [point])
+    yield (embedding.cut(box=embedding.subject, inside=inside, outside=outside)[0][0] > 0) == add
+    for odds, _ in sorted(embedding.cut(inside=[point], alternatives=True), key=lambda answer: -answer[1]):
+        yield odds > 0
 
 
 def _piece_at(difference: Mask, click: Mask) -> Mask:

@@ -16,6 +16,7 @@ _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SD = np.array([0.229, 0.224, 0.225], np.float32)
 _DETECTOR_SIDE_PX = 512
 _CUTTER_SIDE_PX = 1024
+_CROP_MARGIN = 0.05
 _COCO_PERSON = 1
 
 # DETR's published backbone has timm's layer names, and timm needs torchvision. These are transformers' own.
@@ -72,14 +73,15 @@ class Cutter:
         return cls(_load(transformers.Sam2Model, folder))
 
     @torch.inference_mode()
-    def embed(self, pixels: Pixels, crop: Box) -> "Embedding":
-        """The slow half of SAM, run once a photo."""
+    def embed(self, pixels: Pixels, subject: Box) -> "Embedding":
+        """The slow half of SAM, run once a photo, on a crop around the subject."""
+        crop = subject.grown(_CROP_MARGIN * subject.height, pixels.shape)
         # bfloat16 halves the time on processors that have it, and is many times slower on the rest.
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
             features = self._model.get_image_embeddings(
                 _network_input(pixels[crop.window], _CUTTER_SIDE_PX, _CUTTER_SIDE_PX)
             )
-        return Embedding(self._model, [feature.float() for feature in features], crop)
+        return Embedding(self._model, [feature.float() for feature in features], crop, subject)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,7 @@ class Embedding:
     model: torch.nn.Module
     features: list[torch.Tensor]
     crop: Box
+    subject: Box
 
     @torch.inference_mode()
     def cut(

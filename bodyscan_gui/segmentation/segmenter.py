@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _LEAST_CONFIDENCE = 0.5
 _SURE_CONFIDENCE = 0.9
 _MOST_CLUTTER = 0.03
-_CROP_MARGIN = 0.05
 
 _NOBODY = "Nobody was found in the photo: use one that shows the whole patient, standing."
 _SECOND_PERSON = Message(
@@ -122,10 +121,9 @@ class Segmenter:
                 raise InputError(_NOBODY)
             patient, messages = choose_patient(people, pixels.shape[1])
             progress(0.25, "Outlining the patient")
-            crop = patient.box.grown(_CROP_MARGIN * patient.box.height, pixels.shape)
-            embedding = cutter.embed(pixels, crop)
+            embedding = cutter.embed(pixels, patient.box)
         mask = np.zeros(pixels.shape[:2], bool)
-        mask[crop.window] = embedding.cut(box=patient.box)[0][0] > 0
+        mask[embedding.crop.window] = embedding.cut(box=patient.box)[0][0] > 0
         return mask, messages, embedding
 
 

@@ -17,6 +17,7 @@ from PIL import Image
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.photos import photo_from_pixels, read_photo
+from bodyscan_gui.segmentation.editing import keep_largest
 from bodyscan_gui.segmentation.segmenter import Segmenter
 from tests.segmentation.scenes import iou, wall
 
@@ -84,14 +85,18 @@ def score_turnaround(folder, networks, grabcut, out):
 
 
 def score_clicks(found, truth):
-    """Lose the shins, lose the head, or gain a patch of background by the hip; then click in the fault's middle."""
+    """Lose a shin, lose the head, or gain a patch of background by the hip; then click in the fault's middle."""
     rows = np.flatnonzero(truth.any(axis=1))
     down = ((np.arange(len(truth)) - rows[0]) / len(rows))[:, None]
     hip_row = rows[round(0.6 * len(rows))]
     patch = np.zeros(truth.shape, np.uint8)
     cv2.circle(patch, (int(np.flatnonzero(truth[hip_row])[0]), int(hip_row)), 40, 1, cv2.FILLED)
     results = []
-    for fault, add in ((truth & (down > 0.75), True), (truth & (down < 0.12), True), (~truth & (patch > 0), False)):
+    for fault, add in (
+        (keep_largest(truth & (down > 0.75)), True),
+        (truth & (down < 0.12), True),
+        (~truth & (patch > 0), False),
+    ):
         x, y = cv2.minMaxLoc(cv2.distanceTransform(fault.astype(np.uint8), cv2.DIST_L2, 3))[3]
         start = time.perf_counter()
         mended = found.click(truth ^ fault, x, y, add)

@@ -1,15 +1,17 @@
 """The path through DETR and SAM. Tests that need the published weights run where those are on the computer."""
 
 import socket
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.photos import photo_from_pixels
 from bodyscan_gui.segmentation.boxes import Box
-from bodyscan_gui.segmentation.networks import Person
+from bodyscan_gui.segmentation.networks import Cutter, Detector, Person
 from bodyscan_gui.segmentation.segmenter import Segmenter, choose_patient
 from bodyscan_gui.segmentation.weights import networks_available
 from tests.segmentation.scenes import clutter, iou, wall
@@ -36,6 +38,33 @@ def test_the_patient_is_chosen_among_others(other, codes):
 
 def test_an_unsure_detection_is_a_doubt():
     assert choose_patient([Person(PATIENT.box, 0.7)], 1000)[1][0].code == "person_unclear"
+
+
+class OnePersonAndAChair(torch.nn.Module):
+    def forward(self, image):
+        logits = torch.zeros(1, 2, 92)
+        logits[0, 0, 1] = logits[0, 1, 62] = 20
+        return SimpleNamespace(logits=logits, pred_boxes=torch.tensor([[[0.5, 0.6, 0.25, 0.9], [0.1, 0.8, 0.2, 0.2]]]))
+
+
+class FillsItsBox(torch.nn.Module):
+    def get_image_embeddings(self, image):
+        return [image]
+
+    def forward(self, input_boxes, **_):
+        left, top, right, bottom = (input_boxes.ravel() / 4).round().int()
+        odds = -torch.ones(1, 1, 1, 256, 256)
+        odds[..., top:bottom, left:right] = 1
+        return SimpleNamespace(pred_masks=odds, iou_scores=torch.ones(1, 1, 1))
+
+
+def test_boxes_pass_between_the_photo_and_the_networks_coordinates():
+    (person,) = Detector(OnePersonAndAChair()).find_people(wall((800, 600)), least_confidence=0.5)
+    assert person.box == (225, 120, 375, 800)
+    embedding = Cutter(FillsItsBox()).embed(wall((800, 600)), person.box)
+    mask = np.zeros((800, 600), bool)
+    mask[embedding.crop.window] = embedding.cut(box=person.box)[0][0] > 0
+    assert Box.around(mask) == pytest.approx(person.box, abs=2)
 
 
 def test_a_folder_without_the_networks_is_named(tmp_path):
