@@ -102,13 +102,13 @@ def test_the_fit_follows_the_brush_and_marks_where_it_cannot(editing):
     assert pane.figures.values["waist_who_cm"].text() == f"{waist_cm:.1f} cm"
     assert nurse.canvas.layers.body is fitting.result.fit.views[1].silhouette
 
-    shin = np.flatnonzero(mask[900])[-1]
+    back = np.flatnonzero(mask[380])[0]
     for _ in range(3):
         nurse.press("]")
-    nurse.stroke((shin, 900), (shin + 50, 900))
+    nurse.stroke((back, 380), (back - 30, 380))
     wait_until(lambda: not fitting.is_behind)
     places = nurse.canvas.layers.places
-    assert any(np.hypot(place.x_px - shin - 50, place.y_px - 900) < place.radius_px for place in places)
+    assert any(np.hypot(place.x_px - back + 30, place.y_px - 380) < place.radius_px for place in places)
 
     nurse.press("Ctrl+R")
     assert nurse.wait_for_result().values == first.values

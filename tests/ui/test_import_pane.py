@@ -169,5 +169,6 @@ def test_the_webcam_takes_front_then_side_on_a_timer(nurse, demo, monkeypatch):
 def test_the_guide_prints_on_one_page(nurse, tmp_path):
     nurse.answer(print_to(tmp_path / "guide.pdf"))
     nurse.click(nurse.window.import_pane.guide)
+    wait_until((tmp_path / "guide.pdf").exists)
     nurse.wait()
     assert len(pypdfium2.PdfDocument(tmp_path / "guide.pdf")) == 1

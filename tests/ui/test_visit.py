@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pypdfium2
@@ -127,6 +128,15 @@ def test_photos_dropped_after_a_saved_report_are_the_next_patients(fitted, demo,
     fitted.drop(demo.masks[0])
     assert [shot.name for shot in fitted.work.visit.shots] == ["mask 1.png"]
     assert fitted.work.visit.details.name == ""
+
+
+def test_a_finished_visits_photos_and_result_leave_memory(fitted):
+    for step in ("correct", "fit", "report"):
+        fitted.go(step)
+        fitted.wait()
+    kept = [weakref.ref(fitted.work.fitting.final), *(weakref.ref(shot.pixels) for shot in fitted.work.visit.shots)]
+    fitted.work.visit.clear()
+    wait_until(lambda: all(each() is None for each in kept), timeout_s=20)
 
 
 def test_a_result_goes_the_moment_that_its_input_changes(fitted):

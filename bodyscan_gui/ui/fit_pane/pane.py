@@ -32,7 +32,7 @@ class FitPane(QStackedWidget):
         self.viewport, self.tape = Viewport(work.jobs), MovableTape(work)
         self.table, self._outlines, self._charts = MeasureTable(), Outlines(work), SolverCharts()
         self.waiting, self.no_body = Waiting(work, "human"), Placeholder("human")
-        self._messages, self._provenance = MessageList(), label("", "small", wrap=True)
+        self._messages, self._provenance = MessageList(most=2), label("", "small", wrap=True)
         self._stage = QStackedWidget()
         self._stage.addWidget(self._body_card())
         self._stage.addWidget(frame(column(self.no_body), "card"))

@@ -70,7 +70,7 @@ class Viewport(QWidget):
         if not self._has_tried_opengl:
             self._has_tried_opengl = True
             if has_opengl():
-                self._jobs.submit(Lane.PICTURES, self._load_vtk, self._upgrade)
+                self._jobs.submit(Lane.FILES, self._load_vtk, self._upgrade)
 
     def _load_vtk(self, progress: Progress) -> "type[TurningView]":
         with lasting_objects():

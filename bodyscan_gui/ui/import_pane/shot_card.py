@@ -10,7 +10,7 @@ from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import button, column, frame, icon_button, label, row
 from bodyscan_gui.ui.widgets.segments import Segments
 from bodyscan_gui.ui.widgets.shot_picture import ShotPicture
-from bodyscan_gui.views import ViewKind
+from bodyscan_gui.views import PHOTO_KINDS, ViewKind
 
 
 class ShotCard(QFrame):
@@ -23,7 +23,7 @@ class ShotCard(QFrame):
         name = label(shot.name, "small")
         name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.remove = icon_button("close", "Remove this picture", lambda: work.masking.remove(shot))
-        self.kind = Segments({kind: kind.title() for kind in ViewKind})
+        self.kind = Segments({kind: kind.title() for kind in PHOTO_KINDS})
         self.kind.chosen.connect(lambda kind: work.visit.choose_kinds({shot: ViewKind(kind)}))
         self.notice = Notice()
         self._bar = QProgressBar(textVisible=False)

@@ -132,6 +132,8 @@ class JobRunner(QObject):
             elif ending is Ending.CANCELLED and job.on_cancelled:
                 job.on_cancelled()
         finally:
+            # The callbacks hold their subject, which may hold the job: without this, photos outlive their visit.
+            job.on_done, job.on_failed, job.on_cancelled = None, self.failed.emit, None
             self.changed.emit()
 
 

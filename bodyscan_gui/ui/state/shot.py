@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from bodyscan_gui.arrays import Pixels
 from bodyscan_gui.ui.state.history import History
 from bodyscan_gui.ui.state.jobs import Job
-from bodyscan_gui.views import View, ViewKind
+from bodyscan_gui.views import PHOTO_KINDS, View, ViewKind
 
 if TYPE_CHECKING:
     from bodyscan_gui.intake.photos import Photo
@@ -59,7 +59,7 @@ class Shot:
     def odds(self) -> Mapping[ViewKind, float]:
         if self.chosen_kind is None and self.outlined is not None:
             return self.outlined.odds
-        return {kind: float(kind == self.chosen_kind) for kind in ViewKind}
+        return {kind: float(kind == self.chosen_kind) for kind in PHOTO_KINDS}
 
     def become(self, kind: ViewKind) -> None:
         if self.view is not None and self.view.kind != kind:

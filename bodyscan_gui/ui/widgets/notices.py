@@ -51,10 +51,11 @@ class Notice(QFrame):
 
 
 class MessageList(QWidget):
-    """Worst first."""
+    """Worst first. Beyond `most`, the rest are only counted."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int | None = None) -> None:
         super().__init__()
+        self._most = most
         self._layout = column(gap=6)
         self.setLayout(self._layout)
         self.messages: list[Message] = []
@@ -66,10 +67,12 @@ class MessageList(QWidget):
             return
         self.messages = ordered
         empty(self._layout)
-        for message in ordered:
+        for message in ordered[: self._most]:
             notice = Notice()
             self._layout.addWidget(notice)
             notice.say(message.text, "accent" if message.status is Status.OK else message.status)
+        if self._most and len(ordered) > self._most:
+            self._layout.addWidget(label(f"and {len(ordered) - self._most} more, in the report", "small"))
         self.setVisible(bool(ordered))
 
 

@@ -26,7 +26,7 @@ def draw_mask(painter: QPainter, area: QRect, mask: Mask, to_screen: QTransform,
     shift = (np.array([to_screen.dx() - area.x(), to_screen.dy() - area.y()]) * ratio) - 0.5
     # Interpolating zeros and ones in eight bits rounds to the nearer, which smooths the steps of a zoomed mask.
     inside = cv2.warpAffine(mask.view(np.uint8), np.column_stack([np.eye(2) * scale, shift]), size)
-    soft = cv2.GaussianBlur(inside * np.uint8(255), (5, 5) if ratio > 1.4 else (3, 3), 0)
+    soft = cv2.GaussianBlur(inside * np.uint8(255), (7, 7) if ratio > 1.4 else (5, 5), 0)
     argb = _table(colour, opacity).take(np.asarray(soft, np.uint8))
     painter.drawImage(QRectF(area), QImage(argb.data, *size, QImage.Format.Format_ARGB32_Premultiplied))
 
