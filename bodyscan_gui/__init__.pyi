@@ -23,6 +23,8 @@ from .research.calibrate import calibrate_files as calibrate_files
 from .research.predict import predict_table as predict_table
 from .result_folder import save_result as save_result
 from .results import Result as Result
+from .segmentation.dxa.scan import DxaScan as DxaScan
+from .segmentation.dxa.scan import read_dxa as read_dxa
 from .segmentation.weights import download_networks as download_networks
 from .views import View as View
 from .views import ViewKind as ViewKind

@@ -12,6 +12,8 @@ WEIGHT_RANGE_KG = (25.0, 350.0)
 AGE_RANGE_Y = (18.0, 110.0)
 BMI_RANGE = (10.0, 100.0)
 LONGEST_NAME = 300
+DXA_TAPE_NAMES = ("waist_who_cm", "hip_cm")
+"""The girths that give the depth which a DXA outline lacks."""
 
 # Wide enough for any adult, and narrow enough to catch most inches and millimetres.
 TAPE_RANGES_CM = {

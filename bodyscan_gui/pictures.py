@@ -16,6 +16,8 @@ from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, part_of, silent
 from bodyscan_gui.results import Result
+from bodyscan_gui.segmentation.dxa.choice import choose_scan
+from bodyscan_gui.segmentation.dxa.scan import DxaScan, read_dxa
 from bodyscan_gui.segmentation.segmenter import Segmenter
 from bodyscan_gui.segmentation.weights import NETWORKS, networks_available, require
 from bodyscan_gui.views import View, ViewKind
@@ -56,11 +58,16 @@ class PictureAnalyzer:
                 require(network, self._models)
 
     def analyze(
-        self, patient: Patient, pictures: Sequence[tuple[ViewKind, FilePath]], progress: Progress = silent
+        self,
+        patient: Patient,
+        pictures: Sequence[tuple[ViewKind, FilePath]],
+        progress: Progress = silent,
+        scan: DxaScan | None = None,
     ) -> Result:
         """A file that is no picture raises `InputError`; a picture with no usable person gives a failed result."""
-        if not pictures:
-            raise InputError("There is no picture: give a front, side or back one.")
+        if not pictures and scan is None:
+            raise InputError("There is no picture: give a front, side or back one, or a DXA scan.")
+        scanned = [scan.view_of(patient)] if scan else []
         photos = [(kind, read_photo(path)) for kind, path in pictures]
         steps = len(photos) + 1
         views = []
@@ -70,6 +77,7 @@ class PictureAnalyzer:
             except InputError as error:
                 cause = Message(Status.FAILED, "no_mask", f"{kind.capitalize()} photo: {error}")
                 return Result(patient, model_version(), (cause,))
+        views += scanned
         fitting = part_of(progress, 1 - 1 / steps, 1)
         return analyze(patient, views, calibration=self.calibration, weight_check=self._weight_check, progress=fitting)
 
@@ -95,15 +103,19 @@ def analyze_pictures(
     front: FilePath | Iterable[FilePath] = (),
     side: FilePath | Iterable[FilePath] = (),
     back: FilePath | Iterable[FilePath] = (),
+    dxa: FilePath | DxaScan | None = None,
     options: PictureOptions | None = None,
     calibration: Calibration | None = None,
     weight_check: bool = True,
     progress: Progress = silent,
 ) -> Result:
-    """Analyse one visit from photos or ready-made masks. Each view takes one file or several."""
+    """Analyse one visit from photos, ready-made masks or a DXA scan. Each view takes one file or several."""
     pictures = [
         (kind, path)
         for kind, paths in ((ViewKind.FRONT, front), (ViewKind.SIDE, side), (ViewKind.BACK, back))
         for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
     ]
-    return PictureAnalyzer(options or PictureOptions(), calibration, weight_check).analyze(patient, pictures, progress)
+    if isinstance(dxa, str | os.PathLike):
+        dxa = choose_scan(read_dxa(dxa), name=patient.name, patient_id=patient.patient_id)
+    analyzer = PictureAnalyzer(options or PictureOptions(), calibration, weight_check)
+    return analyzer.analyze(patient, pictures, progress, dxa)

@@ -8,6 +8,7 @@ from bodyscan_gui.fitting.fit import Fit
 from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.quantities import Estimate
+from bodyscan_gui.views import ViewKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,10 @@ class Result:
     outline_fit: Fit | None = None
     """The fit that never saw the typed weight, from which `bmi_from_shape` comes."""
     calibration_name: str = ""
+
+    @property
+    def view_kinds(self) -> frozenset[ViewKind]:
+        return frozenset(fitted.view.kind for fitted in self.fit.views) if self.fit else frozenset()
 
     @property
     def status(self) -> Status:

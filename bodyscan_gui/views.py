@@ -27,6 +27,16 @@ class ViewKind(StrEnum):
     FRONT = "front"
     SIDE = "side"
     BACK = "back"
+    DXA = "dxa"
+
+    @property
+    def noun(self) -> str:
+        """Within a sentence."""
+        return "DXA" if self is ViewKind.DXA else self.value
+
+    @property
+    def label(self) -> str:
+        return self.noun[0].upper() + self.noun[1:]
 
 
 PHOTO_KINDS = (ViewKind.FRONT, ViewKind.SIDE, ViewKind.BACK)
@@ -63,3 +73,5 @@ class View:
             raise InputError(f"The {self.kind} mask must be a two-dimensional array of booleans.")
         if self.photo is not None and self.photo.shape[:2] != self.mask.shape:
             raise InputError(f"The {self.kind} mask and its photo differ in size.")
+        if self.mm_per_px is not None and not (self.kind is ViewKind.DXA and 0 < self.mm_per_px < 100):
+            raise InputError("Only a DXA view has a scale, and its mm_per_px must be between 0 and 100.")

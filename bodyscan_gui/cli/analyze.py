@@ -1,28 +1,35 @@
-"""Analyse one patient's photos or masks, and write result.json, report.pdf and body.ply."""
+"""Analyse one patient's photos, masks or DXA scan, and write result.json, report.pdf and body.ply."""
 
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from bodyscan_gui.cli import arguments
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake import units
 from bodyscan_gui.patient import Condition, Patient
 
-SUMMARY = "one patient's photos to values, a report and a mesh"
+if TYPE_CHECKING:
+    from bodyscan_gui.segmentation.dxa.scan import DxaScan
+
+_FROM_HEADER = {"sex": "sex", "age_y": "age", "height_cm": "height", "weight_kg": "weight"}
+
+SUMMARY = "one patient's photos or DXA scan to values, a report and a mesh"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures = parser.add_argument_group("pictures", "Photos or two-valued masks. Repeat an option for more shots.")
     for view in ("front", "side", "back"):
-        pictures.add_argument(
-            f"--{view}", type=Path, action="append", default=[], metavar="FILE", required=view == "front"
-        )
+        pictures.add_argument(f"--{view}", type=Path, action="append", default=[], metavar="FILE")
+    scan = parser.add_argument_group("whole-body DXA", "The scan's header supplies what is not given of the patient.")
+    scan.add_argument("--dxa", type=Path, metavar="PATH", help="a DICOM file, folder, DICOMDIR, zip, PNG or JPEG")
+    scan.add_argument("--dxa-study", default="", metavar="N", help="which of several studies, by number or date")
 
     patient = parser.add_argument_group("patient")
-    patient.add_argument("--sex", required=True, help="female or male")
+    patient.add_argument("--sex", help="female or male")
     patient.add_argument("--age", help="years, or a date of birth; without it there is no body composition")
-    patient.add_argument("--height", required=True, help="165, 1.65m or 5ft5")
+    patient.add_argument("--height", help="165, 1.65m or 5ft5")
     patient.add_argument("--weight", help="62, 137lb or 9st11; without it the result is `review`")
     patient.add_argument(
         "--tape", action="append", default=[], metavar="NAME=CM", help="a tape measure, such as hip_cm=98; repeatable"
@@ -49,7 +56,8 @@ def run(options: argparse.Namespace) -> None:
 
     # Before anything that can fail, or the last patient's report would be left looking like this one's.
     clear_results(options.out, options.overwrite)
-    patient, report = _patient(options), arguments.report_options(options)
+    report = arguments.report_options(options)
+    patient, scan = _patient_and_scan(options)
 
     from bodyscan_gui.calibration import Calibration
     from bodyscan_gui.cli.console import progress_bar, show_result
@@ -61,6 +69,7 @@ def run(options: argparse.Namespace) -> None:
             front=options.front,
             side=options.side,
             back=options.back,
+            dxa=scan,
             options=arguments.picture_options(options),
             calibration=Calibration.load(options.calibration) if options.calibration else None,
             weight_check=options.weight_check,
@@ -69,17 +78,30 @@ def run(options: argparse.Namespace) -> None:
     show_result(result, save_result(result, options.out, report))
 
 
-def _patient(options: argparse.Namespace) -> Patient:
-    return Patient(
-        sex=units.parse_sex(options.sex),
-        height_cm=units.parse_height_cm(options.height),
-        weight_kg=units.parse_weight_kg(options.weight) if options.weight else None,
-        age_y=units.parse_age_y(options.age) if options.age else None,
-        name=options.name,
-        patient_id=options.id,
-        tape_cm=_tape_cm(options.tape),
-        conditions=frozenset(options.conditions),
-    )
+def _patient_and_scan(options: argparse.Namespace) -> "tuple[Patient, DxaScan | None]":
+    if options.dxa is None and (lacking := [name for name in ("front", "sex", "height") if not getattr(options, name)]):
+        raise InputError(f"Without --dxa, these are required: {', '.join(f'--{name}' for name in lacking)}.")
+    typed: dict[str, Any] = {
+        "sex": units.parse_sex(options.sex) if options.sex else None,
+        "height_cm": units.parse_height_cm(options.height) if options.height else None,
+        "weight_kg": units.parse_weight_kg(options.weight) if options.weight else None,
+        "age_y": units.parse_age_y(options.age) if options.age else None,
+        "name": options.name,
+        "patient_id": options.id,
+        "tape_cm": _tape_cm(options.tape),
+        "conditions": frozenset(options.conditions),
+    }
+    if options.dxa is None:
+        return Patient(**typed), None
+
+    from bodyscan_gui.segmentation.dxa.choice import choose_scan
+    from bodyscan_gui.segmentation.dxa.scan import read_dxa
+
+    scan = choose_scan(read_dxa(options.dxa), options.dxa_study, typed["name"], typed["patient_id"])
+    patient = scan.header.patient(**typed)
+    if taken := [name for name in _FROM_HEADER if typed[name] is None and getattr(patient, name) is not None]:
+        print(f"From the scan's header: {', '.join(_FROM_HEADER[name] for name in taken)}. Check them on the report.")
+    return patient, scan
 
 
 def _tape_cm(entries: Iterable[str]) -> dict[str, float]:

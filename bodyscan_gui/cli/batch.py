@@ -1,5 +1,5 @@
-"""Analyse every row of a manifest. It needs the columns id, sex and height_cm, and pictures in front, side, side2 or
-back. A row that cannot be used fails alone."""
+"""Analyse every row of a manifest. It needs the columns id, sex and height_cm, and pictures in front, side, side2,
+back or dxa. A DXA header can supply sex and height. A row that cannot be used fails alone."""
 
 import argparse
 from pathlib import Path

@@ -11,7 +11,6 @@ so that size and place do not change as the strength of the perspective does. Th
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.skeleton import HINGE_NAMES
@@ -33,17 +32,3 @@ class Canvas:
 
     def to_px(self, points: Floats) -> Floats:
         return points / [self.units_per_px, -self.units_per_px] + (np.array(self.frame_px) - 1) / 2
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def project(posed: Floats, camera: Floats) -> Floats:
-    """(points, 3) -> (points, 2) on the canvas. `camera` is a view's parameters from SHIFT_X on."""
-    scale = np.exp(camera[2])
-    nearness = scale / np.exp(camera[3])
-    projected = np.empty((len(posed), 2), np.float32)
-    for point in range(len(posed)):
-        # The bound keeps a wild trial step from putting a hand behind the camera.
-        growth = 1 / max(0.2, 1 - nearness * posed[point, 2])
-        projected[point, 0] = (scale * posed[point, 0] + camera[0]) * growth
-        projected[point, 1] = (scale * posed[point, 1] + camera[1]) * growth
-    return projected

@@ -1,7 +1,7 @@
 """The outcome of fitting one body to its views."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class ViewFit:
     """Pose and camera, laid out as `camera` describes."""
     units_per_px: float
     """Of the canvas that the parameters refer to."""
+    lying: Floats = field(default_factory=lambda: np.zeros(0))
+    """A DXA view's further unknowns, laid out as `table` describes."""
+    lying_px: Floats | None = None
+    """(vertices, 3) of a DXA view: the body as it lies, in the mask's pixels, with z up from the table."""
 
     @property
     def pose_deg(self) -> dict[str, float]:

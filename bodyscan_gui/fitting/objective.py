@@ -1,27 +1,28 @@
 """The energy of a fit, and its Gauss-Newton model.
 
-The unknowns are the shape scores, followed by each view's parameters (see `camera`). Every term is a sum of squared
-residuals in standard deviations.
+The unknowns are the shape scores, followed by each view's parameters (see `camera` and `table`). Every term is a sum
+of squared residuals in standard deviations.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from bodyscan_gui.arrays import Floats, Indices
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.lying import LYING_LIMITS_RAD
 from bodyscan_gui.body.model import BodyModel
-from bodyscan_gui.body.posing import Posture, posture_of, skin
+from bodyscan_gui.body.prior import Gaussian
 from bodyscan_gui.body.skeleton import LIMITS_RAD
 from bodyscan_gui.body.typical import evidence_misfit, evidence_of
-from bodyscan_gui.fitting.camera import EDGE, POSE, SHIFT_X, VIEW_SIZE, project
-from bodyscan_gui.fitting.jacobian import movement
+from bodyscan_gui.fitting.camera import EDGE, POSE, VIEW_SIZE
 from bodyscan_gui.fitting.matching import pulls
-from bodyscan_gui.fitting.rim import find_folds, sample_rim
+from bodyscan_gui.fitting.projection import Projection
 from bodyscan_gui.fitting.settings import Settings, Stage
 from bodyscan_gui.fitting.stance import stance_prior
+from bodyscan_gui.fitting.table import LYING_SIZE, Table
 from bodyscan_gui.fitting.target import Target
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.views import KEYPOINT_NAMES
@@ -47,47 +48,32 @@ class Quadratic:
         return sum(self.terms.values())
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """The body as one view sees it."""
-
-    posture: Posture
-    posed: Floats
-    places: Floats
-
-    @classmethod
-    def of(cls, model: BodyModel, points: Floats, view: Floats) -> "Projection":
-        anatomy = model.anatomy
-        posture = posture_of(anatomy, points, view[POSE])
-        posed = skin(points, anatomy.skin_joints, anatomy.skin_weights, posture.rotations, posture.offsets)
-        return cls(posture, posed, project(posed, view[SHIFT_X:]))
-
-    def folds(self, model: BodyModel) -> Indices:
-        return find_folds(self.places, model.anatomy.faces, model.anatomy.edges)
-
-    def rim(self, folds: Indices, target: Target, spacing_m: float) -> tuple[Indices, Floats, Floats, Floats]:
-        width, height = (np.array(target.canvas.frame_px) / 2 - 1.5) * target.canvas.units_per_px
-        return sample_rim(self.places, folds, spacing_m, width, height)
-
-
 class Objective:
     def __init__(self, model: BodyModel, patient: Patient, targets: Sequence[Target], settings: Settings) -> None:
         self.model, self.targets, self.settings = model, targets, settings
         self.shape = slice(model.component_count)
-        self.views = [slice(at, at + VIEW_SIZE) for at in self.shape.stop + VIEW_SIZE * np.arange(len(targets))]
+        sizes = [VIEW_SIZE + LYING_SIZE * target.is_lying for target in targets]
+        ends = (self.shape.stop + np.cumsum(sizes)).tolist()
+        self.views = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
         self._evidence = evidence_of(patient, model)
         shape = model.prior.given(patient.height_cm, patient.weight_kg, patient.age_y)
-        stance = stance_prior(targets, settings)
+        self._tables = {each: Table(patient.sex, shape.mean, each, settings) for each in targets if each.is_lying}
+        stance = self._view_prior()
         self.prior_mean = np.concatenate([shape.mean, stance.mean])
         self._prior_precision = block_diag(settings.shape_prior_weight * shape.precision, stance.precision)
         self.lower, self.upper = np.full((2, len(self.prior_mean)), [[-np.inf], [np.inf]])
-        for view in self.views:
-            self.lower[view][POSE], self.upper[view][POSE] = LIMITS_RAD.T
+        for target, view in zip(targets, self.views, strict=True):
+            limits = LYING_LIMITS_RAD if target.is_lying else LIMITS_RAD
+            self.lower[view][-VIEW_SIZE:][POSE], self.upper[view][-VIEW_SIZE:][POSE] = limits.T
         self._keypoints = np.array([model.anatomy.landmark(name) for name in KEYPOINT_NAMES], np.int32)
         self._keypoint_pairs = np.repeat(self._keypoints, 4).reshape(-1, 2)
         self._keypoint_axes = np.tile(np.eye(2, dtype=np.float32), (len(KEYPOINT_NAMES), 1))
-        shots = Counter(target.turn_rad for target in targets)
-        self._view_weights = [1 / (1 + _REPEAT_LIKENESS * (shots[target.turn_rad] - 1)) for target in targets]
+        directions = [(target.turn_rad, target.is_lying) for target in targets]
+        self._view_weights = [1 / (1 + _REPEAT_LIKENESS * (directions.count(each) - 1)) for each in directions]
+
+    def project(self, target: Target, shape: Floats, points: Floats, own: Floats) -> Projection:
+        """`points` are those of `shape`, standing."""
+        return self._tables[target].project(shape, own) if target.is_lying else Projection.of(self.model, points, own)
 
     def linearise(self, unknowns: Floats, stage: Stage | None) -> Quadratic:
         """Without a stage, the outlines are left out."""
@@ -108,10 +94,12 @@ class Objective:
 
         own = slice(shape.stop, None)
         for target, view, weight in zip(self.targets, self.views, self._view_weights, strict=True):
-            seen = Projection.of(self.model, points, unknowns[view])
-            found = {"keypoints": self._keypoint_term(target, unknowns[view], seen, stage)}
+            seen = self.project(target, unknowns[shape], points, unknowns[view])
+            found = {"keypoints": self._keypoint_term(target, seen, stage)}
             if stage is not None:
-                found["outline"] = self._outline_term(target, unknowns[view], seen, stage)
+                found["outline"] = self._outline_term(target, seen, stage)
+            if target.is_lying:
+                found["pose prior"] = self._tables[target].contact_term(seen)
             for name, (energy, residuals, jacobian) in found.items():
                 terms[name] += weight * energy
                 square, slope = weight * (jacobian.T @ jacobian), weight * (residuals @ jacobian)
@@ -121,9 +109,19 @@ class Objective:
                     hessian[rows, view] += square[local_rows, own]
         return Quadratic({name: float(value) for name, value in terms.items()}, gradient, hessian)
 
-    def _keypoint_term(
-        self, target: Target, view: Floats, seen: Projection, stage: Stage | None
-    ) -> tuple[float, Floats, Floats]:
+    def _view_prior(self) -> Gaussian:
+        """The photos share habits and a camera; a scan shares nothing."""
+        photos = [target for target in self.targets if not target.is_lying]
+        if not self._tables:
+            return stance_prior(photos, self.settings)
+        priors = [table.prior for table in self._tables.values()]
+        priors += [stance_prior(photos, self.settings)] if photos else []
+        standing = np.repeat([not each.is_lying for each in self.targets], [at.stop - at.start for at in self.views])
+        order = np.argsort(np.argsort(standing, kind="stable"))
+        precision = block_diag(*(prior.precision for prior in priors))
+        return Gaussian(np.concatenate([prior.mean for prior in priors])[order], precision[np.ix_(order, order)])
+
+    def _keypoint_term(self, target: Target, seen: Projection, stage: Stage | None) -> tuple[float, Floats, Floats]:
         spreads = target.keypoint_spreads[:, None] * (self.settings.keypoint_inflation if stage else 1)
         misses = (seen.places[self._keypoints] - target.keypoint_places) / spreads
         # At the start every keypoint is far off, and none may be given up.
@@ -131,29 +129,28 @@ class Objective:
         fading = 1 + (misses**2).sum(axis=1, keepdims=True) / reach**2
         along = self._keypoint_axes / np.repeat(spreads * np.sqrt(fading), 2, axis=0).astype(np.float32)
         shares = np.zeros(len(along), np.float32)
-        jacobian = movement(self.model, seen.posture, seen.posed, view, self._keypoint_pairs, shares, along)
+        jacobian = seen.slopes(self._keypoint_pairs, shares, along)
         return reach**2 * np.log(fading).sum(), (misses / np.sqrt(fading)).astype(np.float32).ravel(), jacobian
 
-    def _outline_term(
-        self, target: Target, view: Floats, seen: Projection, stage: Stage
-    ) -> tuple[float, Floats, Floats]:
+    def _outline_term(self, target: Target, seen: Projection, stage: Stage) -> tuple[float, Floats, Floats]:
         settings = self.settings
-        pairs, shares, rim, lengths = seen.rim(seen.folds(self.model), target, stage.spacing_m)
+        pairs, shares, rim, lengths = seen.rim(seen.folds(), target, stage.spacing_m)
         if len(rim) == 0:
-            return _LOST_ENERGY, np.zeros(0), np.zeros((0, self.shape.stop + VIEW_SIZE))
+            return _LOST_ENERGY, np.zeros(0), np.zeros((0, self.shape.stop + VIEW_SIZE + LYING_SIZE * target.is_lying))
         error_m = settings.outline_sd_m * np.sqrt(stage.reach_m / settings.stages[-1].reach_m)
+        alike = np.ones(len(settings.outside_reach))  # A scan shows neither hair nor clothes.
         normals, gaps, weights, energy = pulls(
             rim,
             lengths,
             self.model.parts[pairs[:, 0]],
             target.samples(stage.spacing_m),
             stage.spacing_m,
-            view[EDGE],
+            seen.view[EDGE],
             settings.normal_worth_m,
             np.array(settings.part_weights) / (error_m**2 * settings.outline_correlation_m),
-            stage.reach_m * np.array([np.ones(len(settings.outside_reach)), settings.outside_reach]),
+            stage.reach_m * np.array([alike, alike if target.is_lying else settings.outside_reach]),
         )
         roots = np.sqrt(weights)
-        jacobian = movement(self.model, seen.posture, seen.posed, view, pairs, shares, normals * roots[:, None])
-        jacobian[:, self.shape.stop + EDGE] = roots
+        jacobian = seen.slopes(pairs, shares, normals * roots[:, None])
+        jacobian[:, EDGE - VIEW_SIZE] = roots
         return energy, -gaps * roots, jacobian

@@ -8,10 +8,11 @@ from scipy.linalg import cho_factor, cho_solve
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.model import BodyModel
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.fitting.camera import LOG_FOCAL, LOG_SCALE, SHIFT_X
+from bodyscan_gui.fitting.camera import LOG_FOCAL, LOG_SCALE, SHIFT_X, VIEW_SIZE
 from bodyscan_gui.fitting.fit import Fit, ViewFit
 from bodyscan_gui.fitting.matching import nearest
-from bodyscan_gui.fitting.objective import Objective, Projection, Quadratic
+from bodyscan_gui.fitting.objective import Objective, Quadratic
+from bodyscan_gui.fitting.projection import Projection
 from bodyscan_gui.fitting.rim import fill
 from bodyscan_gui.fitting.settings import DEFAULT_SETTINGS, Settings, Stage
 from bodyscan_gui.fitting.target import Target
@@ -21,6 +22,7 @@ from bodyscan_gui.progress import Progress, silent
 _FROZEN = 1e4
 _VIEW_STEP_COST = np.r_[np.full(SHIFT_X, 0.15), 0.1, 0.1, 0.1, 0.2, 0.002] ** -2
 """Damping by what counts as a large step in each of a view's parameters."""
+_STRETCH_STEP_COST = 0.05**-2
 _LEAST_DAMPING = 0.05
 _MATCHING_NOISE = 1.002
 """Matches are made afresh at each step, which alone moves the energy this much."""
@@ -38,12 +40,13 @@ def fit_body(
     """`start` is a fit of the same pictures with nearly the same masks."""
     objective = Objective(model, patient, targets, settings)
     unknowns, quadratic, energies = solve(objective, start, progress)
-    points = model.points(unknowns[objective.shape])
+    shape = unknowns[objective.shape]
+    points = model.points(shape)
     views = tuple(
-        _view_fit(model, points, target, unknowns[view], settings)
+        _view_fit(objective.project(target, shape, points, unknowns[view]), target, unknowns[view], settings)
         for target, view in zip(targets, objective.views, strict=True)
     )
-    return Fit(unknowns[objective.shape], shape_covariance(objective, quadratic), views, tuple(energies))
+    return Fit(shape, shape_covariance(objective, quadratic), views, tuple(energies))
 
 
 def solve(
@@ -57,10 +60,13 @@ def solve(
         carried = zip(start.views, objective.targets, strict=True)
         unknowns = np.concatenate([start.shape, *(_on_new_canvas(view, target) for view, target in carried)])
     energies: list[dict[str, float]] = []
+    step_cost, is_shape = np.ones((2, len(unknowns)))
+    for target, view in zip(objective.targets, objective.views, strict=True):
+        own_cost = np.r_[[_STRETCH_STEP_COST] * target.is_lying, _VIEW_STEP_COST]
+        own = slice(view.stop - len(own_cost), view.stop)  # A lying body's modes are shape.
+        step_cost[own], is_shape[own] = own_cost, 0
     for done, stage in enumerate(plan):
-        step_cost = np.r_[np.ones(objective.shape.stop), np.tile(_VIEW_STEP_COST, len(objective.views))]
-        restraint = np.zeros_like(step_cost)
-        restraint[objective.shape] = stage.shape_damping if stage else _FROZEN
+        restraint = is_shape * (stage.shape_damping if stage else _FROZEN)
         steps = stage.steps if stage else settings.keypoint_steps
         damping = _LEAST_DAMPING
         quadratic = objective.linearise(unknowns, stage)
@@ -99,18 +105,18 @@ def _on_new_canvas(view: ViewFit, target: Target) -> Floats:
     parameters = view.parameters.copy()
     parameters[SHIFT_X:LOG_SCALE] *= zoom
     parameters[[LOG_SCALE, LOG_FOCAL]] += np.log(zoom)
-    return parameters
+    return np.r_[view.lying, parameters]
 
 
-def _view_fit(model: BodyModel, points: Floats, target: Target, view: Floats, settings: Settings) -> ViewFit:
+def _view_fit(seen: Projection, target: Target, own: Floats, settings: Settings) -> ViewFit:
     canvas, spacing_m = target.canvas, settings.stages[-1].spacing_m
-    seen = Projection.of(model, points, view)
-    folds = seen.folds(model)
+    model, view = seen.model, seen.view
+    folds = seen.folds()
     silhouette = fill(canvas.to_px(seen.places), folds, *canvas.frame_px)
     mask = target.view.mask
     pairs, _, rim, _ = seen.rim(folds, target, spacing_m)
     if len(rim) == 0:
-        raise InputError(f"No body fits the {target.view.kind} mask: it must show one standing person.")
+        raise InputError(f"No body fits the {target.view.kind.noun} mask: it must show one whole person.")
     outline = target.samples(spacing_m)
     match = nearest(outline, rim, settings.normal_worth_m)
     offsets = outline[:, :2] - rim[match, :2]
@@ -127,4 +133,12 @@ def _view_fit(model: BodyModel, points: Floats, target: Target, view: Floats, se
         part=model.parts[pairs[match, 0]],
         parameters=view,
         units_per_px=canvas.units_per_px,
+        lying=own[:-VIEW_SIZE],
+        lying_px=_over_the_picture(seen, target) if target.is_lying else None,
     )
+
+
+def _over_the_picture(seen: Projection, target: Target) -> Floats:
+    count, canvas = seen.model.anatomy.vertex_count, target.canvas
+    heights_m = seen.posed[:count, 2] - seen.posed[:count, 2].min()
+    return np.column_stack([canvas.to_px(seen.places[:count]), heights_m / canvas.units_per_px])

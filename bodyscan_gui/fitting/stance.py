@@ -1,6 +1,6 @@
-"""How people stand for these pictures, and how cameras are held: the prior on every view's parameters."""
+"""How people stand or lie for these pictures, and how cameras are held: the prior on every view's parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -57,13 +57,29 @@ SPREADS = {
     "toes_down": Spread(6, 2, 2),
     "foot_out": Spread(6, 4, 4),
 }
+LYING_SPREADS = SPREADS | {
+    "roll": Spread(0, 2),
+    "tilt": Spread(0, 4),
+    "turn": Spread(0, 2),
+    "thorax_twist": Spread(0, 2),
+    "shrug": Spread(0, 7, 2),
+    "arm_out": Spread(0, 10, 5),
+    "arm_twist": Spread(0, 35, 10),
+    "elbow_bend": Spread(0, 12, 4),
+    "leg_out": Spread(0, 3, 2),
+    "leg_twist": Spread(0, 14, 5),
+    "toes_down": Spread(0, 18, 6),
+    "foot_out": Spread(0, 12, 6),
+}
+"""On a DXA table. Hands lie flat or on edge, and feet hang or are strapped."""
+_LYING = pose_from_degrees(shrug=8, arm_out=-8, arm_twist=20, elbow_bend=6, toes_down=30, leg_twist=-4)
 _FACING = pose_from_degrees(elbow_bend=10, leg_out=4, leg_twist=4, foot_out=6)
 _SIDEWAYS = _FACING + pose_from_degrees(arm_out=-13, shrug=-2)
 _FLAT_FOOT_SD = np.radians(2.5)
 
 
 def stance_prior(targets: Sequence[Target], settings: Settings) -> Gaussian:
-    """Over the views' parameters, one view after another."""
+    """Over the photos' parameters, one view after another."""
     count, hinges = len(targets), len(HINGE_NAMES)
     means, cameras = [], []
     for target in targets:
@@ -86,12 +102,22 @@ def stance_prior(targets: Sequence[Target], settings: Settings) -> Gaussian:
 
 
 @cache
-def _pose_precision(view_count: int) -> Floats:
+def lying_pose_prior() -> Gaussian:
+    """With the arms as far out as in the reference pose: how far in they come depends on the hips."""
+    return Gaussian(_LYING, np.linalg.inv(_pose_covariance(LYING_SPREADS, 1)))
+
+
+def _pose_covariance(spreads: Mapping[str, Spread], view_count: int) -> Floats:
     kinds = np.array([name.removeprefix("left_").removeprefix("right_") for name in HINGE_NAMES])
-    habit, shot, lopsided = np.radians([SPREADS[kind] for kind in kinds]).T ** 2
+    habit, shot, lopsided = np.radians([spreads[kind] for kind in kinds]).T ** 2
     alike = kinds[:, None] == kinds
     each_view, all_views = np.eye(view_count), np.ones((view_count, view_count))
-    covariance = np.kron(all_views, alike * habit) + np.kron(each_view, alike * shot + np.diag(lopsided))
+    return np.kron(all_views, alike * habit) + np.kron(each_view, alike * shot + np.diag(lopsided))
+
+
+@cache
+def _pose_precision(view_count: int) -> Floats:
+    covariance = _pose_covariance(SPREADS, view_count)
     # The soles stay flat on the floor.
     pitch = np.sign(
         [
@@ -99,4 +125,4 @@ def _pose_precision(view_count: int) -> Floats:
             for side in ("left", "right")
         ]
     )
-    return np.linalg.inv(covariance) + np.kron(each_view, pitch.T @ pitch) / _FLAT_FOOT_SD**2
+    return np.linalg.inv(covariance) + np.kron(np.eye(view_count), pitch.T @ pitch) / _FLAT_FOOT_SD**2

@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 from bodyscan_gui.arrays import Floats, Mask
 from bodyscan_gui.body.anatomy import Anatomy
 from bodyscan_gui.body.posing import posed_points
-from bodyscan_gui.fitting.camera import ROLL, TILT, TURN, Canvas, project
+from bodyscan_gui.fitting.camera import ROLL, TILT, TURN, Canvas
+from bodyscan_gui.fitting.projection import project
 from bodyscan_gui.fitting.rim import fill, find_folds
 from bodyscan_gui.views import KEYPOINT_NAMES
 

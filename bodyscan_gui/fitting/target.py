@@ -21,15 +21,20 @@ class Target:
         try:
             self.outline = Outline.of(view.mask)
         except InputError as error:
-            raise InputError(str(error).replace("mask", f"{view.kind} mask", 1)) from None
+            raise InputError(str(error).replace("mask", f"{view.kind.noun} mask", 1)) from None
         self.keypoints = view.keypoints or keypoints_of(self.outline, view.kind)
         # Keypoints know the body's size even where the frame cuts it.
         body_px = np.linalg.norm(self._between("ear") - self._between("ankle")) / _EAR_TO_ANKLE_SHARE
-        self.canvas = Canvas(self.outline.frame_px, height_cm / 100 / max(float(body_px), self.outline.box[3] / 2))
+        guessed_m = height_cm / 100 / max(float(body_px), self.outline.box[3] / 2)
+        self.canvas = Canvas(self.outline.frame_px, view.mm_per_px / 1000 if view.mm_per_px else guessed_m)
         self.centre = self.canvas.from_px(self._between("hip"))
         self.keypoint_places = self.canvas.from_px(self.keypoints.points_px)
         self.keypoint_spreads = self.keypoints.spread_px * self.canvas.units_per_px
         self._samples: dict[float, Floats] = {}
+
+    @property
+    def is_lying(self) -> bool:
+        return self.view.kind is ViewKind.DXA
 
     @property
     def turn_rad(self) -> float:
@@ -42,13 +47,13 @@ class Target:
         if spacing_m not in self._samples:
             points_px, normals = self.outline.samples(spacing_m / self.canvas.units_per_px)
             if len(points_px) < 10:
-                raise InputError(f"The {self.view.kind} mask fills the frame: it must show the patient alone.")
+                raise InputError(f"The {self.view.kind.noun} mask fills the frame: it must show the patient alone.")
             self._samples[spacing_m] = np.hstack([self.canvas.from_px(points_px), normals * [1, -1]], dtype=np.float32)
         return self._samples[spacing_m]
 
     def resembles(self, view: View, keypoints: Keypoints) -> bool:
         """Whether this is `view` after a small edit."""
-        if (view.kind, view.mask.shape, view.focal_px) != (self.view.kind, self.view.mask.shape, self.view.focal_px):
+        if len({(each.kind, each.mask.shape, each.focal_px, each.mm_per_px) for each in (view, self.view)}) > 1:
             return False
         if view.kind is ViewKind.SIDE and keypoints.faces_right != self.keypoints.faces_right:
             return False

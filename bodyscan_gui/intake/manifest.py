@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.dxa.header import Header
 from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, is_missing, parse_number, read_table
 from bodyscan_gui.intake.units import parse_age_y, parse_height_cm, parse_length_cm, parse_sex, parse_weight_kg
 from bodyscan_gui.patient import Condition, Patient
@@ -14,6 +15,9 @@ from bodyscan_gui.quantities import TYPED_NAMES
 from bodyscan_gui.views import ViewKind
 
 PICTURE_COLUMNS = {"front": ViewKind.FRONT, "side": ViewKind.SIDE, "side2": ViewKind.SIDE, "back": ViewKind.BACK}
+SCAN_COLUMN = "dxa"
+VIEW_COLUMNS = (*PICTURE_COLUMNS, SCAN_COLUMN)
+"""In the order in which a row's views are fitted."""
 
 _ALIASES = {
     "gender": "sex",
@@ -48,7 +52,8 @@ class Visit:
     repeats_row: int | None = None
     """The earlier row that has the same ID, if there is one."""
 
-    def patient(self) -> Patient:
+    def patient(self, header: Header | None = None) -> Patient:
+        """A scan's `header` supplies what the row leaves empty."""
         if SURPLUS in self.cells:
             raise InputError(SURPLUS_CAUSE)
         if "id" not in self.cells:
@@ -56,10 +61,11 @@ class Visit:
         if self.repeats_row is not None:
             raise InputError(f"Row {self.repeats_row} has the same id: give each row its own.")
         height_cm = self._amount("height_cm", parse_height_cm)
-        if height_cm is None:
+        if height_cm is None and header is None:
             raise InputError("This row has no height_cm.")
-        return Patient(
-            sex=parse_sex(self.cells.get("sex", "")),
+        sex = self.cells.get("sex", "")
+        return (header or Header()).patient(
+            sex=None if header and is_missing(sex) else parse_sex(sex),
             height_cm=height_cm,
             weight_kg=self._amount("weight_kg", parse_weight_kg),
             age_y=self._amount("age_y", parse_age_y),
@@ -98,7 +104,13 @@ class Visit:
 class Manifest:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self._table = read_table(path, ("id", "sex", "height_cm"), _ALIASES)
+        try:
+            self._table = read_table(path, ("id", "sex", "height_cm"), _ALIASES)
+        except InputError as lacking:
+            try:
+                self._table = read_table(path, ("id", SCAN_COLUMN), _ALIASES)
+            except InputError:
+                raise lacking from None
         self.columns: tuple[str, ...] = tuple(self._table.columns)
         _refuse_near_misses(self.path.name, self.columns)
 
@@ -117,7 +129,9 @@ class Manifest:
 def _refuse_near_misses(file_name: str, columns: Collection[str]) -> None:
     """Unknown columns are ignored, but to ignore `weight_lb` or `waist` would quietly change the results."""
     waists = [name for name in TYPED_NAMES if name.startswith("waist_")]
-    meant = {"waist": waists} | {_UNIT_SUFFIX.sub("", name): [name] for name in ("weight_kg", *TYPED_NAMES)}
+    meant = {"waist": waists} | {
+        _UNIT_SUFFIX.sub("", name): [name] for name in ("height_cm", "weight_kg", *TYPED_NAMES)
+    }
     for column in columns:
         names = meant.get(_UNIT_SUFFIX.sub("", column))
         if names and not any(name in columns for name in names):

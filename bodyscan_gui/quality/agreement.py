@@ -53,7 +53,7 @@ def check_same_size(fit: Fit) -> Iterator[Message]:
 
 def slack_difference_mm(fit: Fit) -> float:
     """A body that must suit two different people is too thin for one outline and too stout for the other."""
-    return float(np.ptp([slack_mm(fitted) for fitted in fit.views]))
+    return float(np.ptp([slack_mm(fitted) for fitted in fit.views if fitted.view.kind is not ViewKind.DXA] or [0]))
 
 
 def check_same_clothes(views: Sequence[View]) -> Iterator[Message]:

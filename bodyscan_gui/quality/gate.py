@@ -10,6 +10,7 @@ from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.quality.agreement import check_overlap, check_same_clothes, check_same_size
 from bodyscan_gui.quality.clothing import check_clothing
+from bodyscan_gui.quality.dxa import check_scan
 from bodyscan_gui.quality.framing import check_framing
 from bodyscan_gui.quality.posture import check_posture
 from bodyscan_gui.quality.sharpness import check_sharpness
@@ -21,15 +22,21 @@ from bodyscan_gui.views import View, ViewKind
 
 def check_views(patient: Patient, views: Sequence[View]) -> tuple[Message, ...]:
     """What can be told before the fit. The views' own messages are not repeated."""
+    photos = [view for view in views if view.kind is not ViewKind.DXA]
+    if len(views) - len(photos) > 1:
+        return (Message(Status.FAILED, "several_scans", "A visit takes one DXA scan: remove the others."),)
     has_facing_view = any(view.kind is not ViewKind.SIDE for view in views)
-    messages = [message for view in views for message in _check_view(patient, view, has_facing_view)]
-    return _causes_first([*messages, *check_same_clothes(views)])
+    messages = [message for view in photos for message in _check_view(patient, view, has_facing_view)]
+    return _causes_first([*messages, *check_same_clothes(photos)])
 
 
 def check_fit(patient: Patient, fit: Fit) -> tuple[Message, ...]:
     """What shows only against the fitted body."""
     messages: list[Message] = []
     for fitted in fit.views:
+        if fitted.view.kind is ViewKind.DXA:
+            messages += check_scan(patient, fitted)
+            continue
         clothing = list(check_clothing(fitted))
         overlap = list(check_overlap(fitted))
         # Loose clothes lower the overlap too, and mending the outline would not help.

@@ -7,6 +7,7 @@ from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.typesetting import Style, wrap
 from bodyscan_gui.results import Result
+from bodyscan_gui.views import PHOTO_KINDS, ViewKind
 
 _LABEL_WIDTH = 58.0
 _LABEL = Style(7.4, theme.INK, bold=True)
@@ -40,14 +41,20 @@ def _notes(result: Result, options: ReportOptions) -> list[tuple[str, str]]:
 def _capture(result: Result) -> str:
     if result.fit is None:
         return "No photos: this visit used typed measures only."
-    views = ", ".join(f"{view.view.kind} {100 * view.iou:.0f} %" for view in result.fit.views)
+    views = ", ".join(f"{view.view.kind.noun} {100 * view.iou:.0f} %" for view in result.fit.views)
     return f"Overlap of the fitted body with the outline: {views}."
 
 
 def _method(result: Result) -> list[tuple[str, str]]:
     method, limits, versions = [], [], [f"Model {result.model_version}"]
+    has_photos = not result.view_kinds.isdisjoint(PHOTO_KINDS)
+    if ViewKind.DXA in result.view_kinds:
+        limits.append(
+            "How much a lying body flattens is assumed. Estimates from a DXA outline have not been validated."
+        )
     if result.fit is not None:
         method.append("A 3D body is fitted to the outlines and measured as a tape would.")
+    if has_photos:
         limits.append("Loose clothes and hair read as body.")
     if "fat_kg" in result.values:
         method.append(
@@ -56,7 +63,7 @@ def _method(result: Result) -> list[tuple[str, str]]:
         )
         if result.patient.weight_kg is None:
             method.append("No weight was typed, so it was estimated from shape.")
-        if result.fit is not None:
+        if has_photos:
             limits.append("Estimates from photos have not been validated against DXA.")
         limits.append(
             "Very muscular people may read too fat. Bone mineral is not a bone density test. "

@@ -14,6 +14,7 @@ from bodyscan_gui.report.sheet import Box, Sheet
 from bodyscan_gui.report.typesetting import Style, width_of
 from bodyscan_gui.report.units import format_height, format_weight
 from bodyscan_gui.results import Result
+from bodyscan_gui.views import ViewKind
 
 MARGIN = 38.0
 _LOGO_PX = (480, 160)
@@ -97,6 +98,8 @@ class Pages:
             style = Style(12, theme.INK, bold=True)
         y = sheet.paragraph(self._name, self.left, y + 8, self.width, style)
         self.y = self._facts(y, Style(9, theme.MUTED), with_weight=not self.options.hide_sensitive) + 10
+        if ViewKind.DXA in self.result.view_kinds:
+            self.y = sheet.paragraph(self._dxa_source, self.left, self.y - 8, self.width, Style(8.2, theme.INK)) + 7
 
     def _running_head(self) -> None:
         sheet, room = self.sheet, self.width - 130
@@ -110,6 +113,11 @@ class Pages:
     @property
     def _name(self) -> str:
         return self.result.patient.name.strip() or "Name not given"
+
+    @property
+    def _dxa_source(self) -> str:
+        photos = ", with photos" if len(self.result.view_kinds) > 1 else ""
+        return f"Source: a DXA outline{photos}. Composition is estimated from shape, not read by the scanner."
 
     def _facts(self, top: float, style: Style, *, with_weight: bool, width: float | None = None) -> float:
         patient, units = self.result.patient, self.options.units
@@ -125,6 +133,8 @@ class Pages:
     def _footer(self) -> None:
         self.sheet.rule(self.left, self.right, self.bottom + 8, theme.RULE)
         text = "BodyScan estimates from body shape. It is not a scan of tissue, and it does not diagnose."
+        if ViewKind.DXA in self.result.view_kinds:
+            text = f"{self._dxa_source} BodyScan does not diagnose."
         self.sheet.text(text, self.left, self.bottom + 19, theme.SMALL)
         self.sheet.canvas.doForm(f"number{self._count}")
 

@@ -60,4 +60,4 @@ def _draw_photo(sheet: Sheet, fitted: ViewFit, frame: Box, most_pixels: float) -
         points = (cv2.approxPolyDP(contour, 0.9, closed=True)[:, 0] + 0.5) * scale + (frame.left, frame.top)
         for colour, weight in ((theme.WHITE, 1.3), (theme.TEAL, 0.6)):
             sheet.line([*points, points[0]], colour, weight)
-    sheet.text(view.kind.capitalize(), frame.centre_x, frame.bottom + 12, theme.TEXT, "centre")
+    sheet.text(view.kind.label, frame.centre_x, frame.bottom + 12, theme.TEXT, "centre")

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.composition.estimate import predictor_version
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.manifest import Visit
+from bodyscan_gui.intake.dxa.header import Header
+from bodyscan_gui.intake.manifest import VIEW_COLUMNS, Visit
 from bodyscan_gui.messages import Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.progress import Progress
@@ -34,13 +35,15 @@ def failed_row(visit: Visit, code: str, cause: str) -> Row:
     return {**_identity(visit), "status": Status.FAILED.value, "message": cause, "message_codes": code}
 
 
-def result_row(visit: Visit, analyze: Callable[[Patient], Result]) -> Row:
+def result_row(
+    visit: Visit, analyze: Callable[[Patient], Result], header: Callable[[], Header | None] = lambda: None
+) -> Row:
     """Whatever goes wrong becomes this row's cause of failure."""
     cells: dict[str, Cell] = {}
     try:
-        patient = visit.patient()
+        patient = visit.patient(header())
         cells = {name: getattr(patient, name) for name in ("sex", "age_y", "height_cm", "weight_kg")}
-        return {**_identity(visit), **cells, **_result_cells(analyze(patient), list(visit.pictures()))}
+        return {**_identity(visit), **cells, **_result_cells(analyze(patient), list(filter(visit.path, VIEW_COLUMNS)))}
     except InputError as error:
         return {**cells, **failed_row(visit, "bad_input", str(error))}
     except Exception as error:

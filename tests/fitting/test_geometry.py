@@ -9,7 +9,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.fitting.camera import LOG_FOCAL, POSE, VIEW_SIZE
 from bodyscan_gui.fitting.jacobian import movement
 from bodyscan_gui.fitting.matching import nearest
-from bodyscan_gui.fitting.objective import Projection
+from bodyscan_gui.fitting.projection import Projection
 from bodyscan_gui.fitting.rim import sample_rim
 from bodyscan_gui.fitting.station import focal_35mm_from_station, focal_px_of
 from bodyscan_gui.fitting.studio import Shot, expose
@@ -56,7 +56,7 @@ def test_the_rim_leaves_out_folds_that_other_skin_covers():
     view[POSE], view[LOG_FOCAL] = ARMS_DOWN, 1.0
     view[2] = np.pi / 2
     seen = Projection.of(model, model.template, view)
-    _, _, rim, _ = sample_rim(seen.places, seen.folds(model), 0.01, 2.0, 2.0)
+    _, _, rim, _ = sample_rim(seen.places, seen.folds(), 0.01, 2.0, 2.0)
     at_waist = rim[np.abs(rim[:, 1] - 0.2) < 0.02]
     # Belly and back, and nothing of the arm between them.
     assert np.ptp(at_waist[at_waist[:, 2] > 0, 0]) < 0.02

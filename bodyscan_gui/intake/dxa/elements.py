@@ -1,0 +1,106 @@
+"""DICOM elements read one at a time, so that a malformed one costs nothing but itself."""
+
+import logging
+import math
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime
+from typing import TypeVar
+
+from dateutil.relativedelta import relativedelta
+from pydicom import Dataset
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.dxa.header import Header
+from bodyscan_gui.intake.units import parse_height_cm, parse_sex, parse_weight_kg
+from bodyscan_gui.patient import AGE_RANGE_Y, BMI_RANGE, HEIGHT_RANGE_CM, LONGEST_NAME, WEIGHT_RANGE_KG
+
+T = TypeVar("T")
+
+# pydicom quotes the values that it dislikes, and those are the patient's.
+logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
+warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
+
+_NAMELESS = re.compile(r"(anonym|anon\b|unknown|none\b|null\b|de-?identified|removed|redacted|no name|[\W_0]*$)", re.I)
+_HOLOGIC_REPORT = (0x0019, 0x1000)
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    try:
+        value = dataset.get(keyword)
+        return "" if value is None else str(value).strip("\0 ")
+    except Exception:  # pydicom raises whatever the conversion of a bad value happens to.
+        return ""
+
+
+def numbers(dataset: Dataset, keyword: str) -> tuple[float, ...]:
+    """Empty unless every value is a positive number."""
+    try:
+        values = tuple(float(part.strip("' ")) for part in text(dataset, keyword).strip("[]").split(", "))
+    except ValueError:
+        return ()
+    return values if all(math.isfinite(value) and value > 0 for value in values) else ()
+
+
+def header_of(dataset: Dataset) -> Header:
+    page = _hologic_fields(dataset)
+    scanned = _date(text(dataset, "StudyDate")) or _date(text(dataset, "AcquisitionDate"))
+    # The standard's unit is the metre, and some exports write centimetres.
+    sizes = [size * (100 if size < 3 else 1) for size in numbers(dataset, "PatientSize")]
+    height_cm = _first_within(HEIGHT_RANGE_CM, *sizes, _parsed(parse_height_cm, page.get("Height", "")))
+    weights = *numbers(dataset, "PatientWeight"), _parsed(parse_weight_kg, page.get("Weight", ""))
+    weight_kg = _first_within(WEIGHT_RANGE_KG, *weights)
+    if height_cm and weight_kg and not _first_within(BMI_RANGE, weight_kg / (height_cm / 100) ** 2):
+        height_cm = weight_kg = None
+    family, _, given = text(dataset, "PatientName").partition("=")[0].partition("^")
+    return Header(
+        name=_identity(" ".join([*given.split("^")[:2], family])),
+        patient_id=_identity(text(dataset, "PatientID")),
+        sex=_parsed(parse_sex, text(dataset, "PatientSex").strip("0123456789"))
+        or _parsed(parse_sex, page.get("PatientSex", "")),
+        age_y=_age_y(text(dataset, "PatientAge") or page.get("Age", ""), text(dataset, "PatientBirthDate"), scanned),
+        height_cm=height_cm,
+        weight_kg=weight_kg,
+        scanned=scanned,
+        study_uid=text(dataset, "StudyInstanceUID"),
+    )
+
+
+def _identity(value: str) -> str:
+    words = " ".join("".join(sign if sign.isprintable() else " " for sign in value[:LONGEST_NAME]).split())
+    return "" if _NAMELESS.match(words) else words
+
+
+def _age_y(age: str, birth: str, scanned: date | None) -> float | None:
+    """A child's age is kept, so that the scan is refused as a child's. 0 and 118 are what anonymisers leave."""
+    stated = re.fullmatch(r"(\d{1,3})\s*Y?", age, re.IGNORECASE)
+    born = _date(birth)
+    counted = relativedelta(scanned, born).years if born and scanned and born.year > 1901 else None
+    return _first_within((1, AGE_RANGE_Y[1]), int(stated[1]) if stated else None, counted)
+
+
+def _date(value: str) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(re.sub(r"[-.]", "", value), "%Y%m%d").date()
+    return None
+
+
+def _hologic_fields(dataset: Dataset) -> dict[str, str]:
+    """Hologic's report pages carry the form as lines such as `Height = "165.0 cm";`."""
+    with suppress(Exception):
+        script = dataset[_HOLOGIC_REPORT].value
+        script = script.decode("latin-1") if isinstance(script, bytes) else script
+        return dict(re.findall(r'\b(Height|Weight|Age|PatientSex) = "([^"]{1,40})"', script))
+    return {}
+
+
+def _parsed(parse: Callable[[str], T], value: str) -> T | None:
+    with suppress(InputError):
+        return parse(value)
+    return None
+
+
+def _first_within(limits: tuple[float, float], *values: float | None) -> float | None:
+    return next((round(float(value), 2) for value in values if value and limits[0] <= value <= limits[1]), None)

@@ -1,0 +1,42 @@
+"""One image of an export, before anything is known of what it shows."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from bodyscan_gui.arrays import Pixels
+from bodyscan_gui.intake.dxa.header import Header
+
+MOST_MEGAPIXELS = 50
+_STROKE_SHARE = 0.008
+"""Of the long side: burned-in lines and letters are thinner."""
+
+
+class Spacing(NamedTuple):
+    """What a header says of the size of a pixel."""
+
+    tallness: float = 1.0
+    """Its height over its width."""
+    width_mm: float | None = None
+    of_whole_table: bool = False
+    """Worked out from the scanned area, and so untrue of a page on which the scan is an inset."""
+
+
+@dataclass(frozen=True, eq=False)
+class DxaPicture:
+    pixels: Pixels
+    spacings: tuple[Spacing, ...] = (Spacing(),)
+    """From the most trusted to the least. The last has no width."""
+    header: Header = field(default_factory=Header)
+
+
+def grey_pixels(samples: np.ndarray) -> Pixels:
+    """Grey samples of any depth as 8 bits. A caption burned in at full scale does not dim the body."""
+    if samples.dtype != np.uint8:
+        values = np.nan_to_num(samples.astype(np.float32))
+        stroke = np.ones((2 * round(_STROKE_SHARE * max(values.shape) / 2) + 1,) * 2, np.uint8)
+        low, high = cv2.dilate(values, stroke).min(), cv2.erode(values, stroke).max()
+        samples = np.rint((values - low) * (255 / max(high - low, 1e-6))).clip(0, 255).astype(np.uint8)
+    return np.repeat(samples[..., None], 3, axis=2)
