@@ -127,7 +127,7 @@ class Objective:
         # At the start every keypoint is far off, and none may be given up.
         reach = _KEYPOINT_REACH if stage else 1000.0
         fading = 1 + (misses**2).sum(axis=1, keepdims=True) / reach**2
-        along = self._keypoint_axes / np.repeat(spreads * np.sqrt(fading), 2, axis=0).astype(np.float32)
+        along = np.divide(self._keypoint_axes, np.repeat(spreads * np.sqrt(fading), 2, axis=0), dtype=np.float32)
         shares = np.zeros(len(along), np.float32)
         jacobian = seen.slopes(self._keypoint_pairs, shares, along)
         return reach**2 * np.log(fading).sum(), (misses / np.sqrt(fading)).astype(np.float32).ravel(), jacobian

@@ -59,7 +59,7 @@ class Target:
             return False
         moved_m = np.abs(keypoints.points_px - self.keypoints.points_px).max() * self.canvas.units_per_px
         changed = np.count_nonzero(view.mask != self.view.mask) / np.count_nonzero(view.mask)
-        return moved_m < _SMALL_MOVE_M and changed < _SMALL_EDIT_SHARE
+        return bool(moved_m < _SMALL_MOVE_M and changed < _SMALL_EDIT_SHARE)
 
     def _between(self, pair: str) -> Floats:
         return self.keypoints.points_px[[KEYPOINT_NAMES.index(f"{side}_{pair}") for side in ("left", "right")]].mean(0)

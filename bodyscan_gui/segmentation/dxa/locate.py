@@ -51,7 +51,7 @@ def looks_like_a_body(piece: Mask) -> bool:
 
 def _search(pixels: Pixels, least_px: float, depth: int) -> Iterator[Box]:
     for background in backgrounds(pixels):
-        ink = (contrast(pixels, background) > 2 * background.noise).view(np.uint8)
+        ink: np.ndarray = (contrast(pixels, background) > 2 * background.noise).view(np.uint8)
         # Joined across lines of the background's colour, and then parted from every other line.
         ink = cv2.morphologyEx(cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(3)), cv2.MORPH_CLOSE, np.ones((5, 1)))
         ink = cv2.morphologyEx(

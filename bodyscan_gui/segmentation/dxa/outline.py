@@ -13,8 +13,8 @@ WORKING_LENGTH_PX = 800
 _STROKE_PX = 7
 _EDGE_SHARE = 0.35
 """Of the level just inside. Thickness rises from the skin as a square root, so a blurred edge is below half way."""
-_HIGHEST_EDGE_SHARE = 0.2
-"""Of the body's usual level, lest a bone just under the skin push the edge inward."""
+_EDGE_LIMITS = (0.06, 0.2)
+"""Shares of the body's usual level: above compression's ringing, and not pushed inward by a bone under the skin."""
 _LEAST_GAP_PX = 30
 _LEAST_HAND_PX = 250
 
@@ -34,18 +34,18 @@ def outline_body(crop: Pixels) -> Outlined | None:
     if 0.9 < zoom < 1.2:
         zoom = 1.0
     size = max(1, round(crop.shape[1] * zoom)), round(len(crop) * zoom)
-    pixels = np.asarray(cv2.resize(crop, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR))
+    pixels = resized(crop, *size)
     # Beside the head and the shins there is nothing but background.
     head_and_shins = np.vstack([crop[: len(crop) // 7], crop[-len(crop) // 4 :]])
     if not (found := backgrounds(head_and_shins)):
         return None
     level = without_markings(crop if zoom > 1 else pixels, found[0], _STROKE_PX / max(1, zoom))
-    level = cv2.resize(level, size, interpolation=cv2.INTER_LINEAR)
+    level = np.asarray(cv2.resize(level, size), np.float32)
     if not (ink := level > 2 * found[0].noise).any():
         return None
     usual = float(np.median(level[ink]))
     inside = cv2.dilate(level, disc(max(5, 2.5 * zoom)))
-    edge = np.maximum(np.minimum(_EDGE_SHARE * inside, _HIGHEST_EDGE_SHARE * usual), 1.5 * found[0].noise)
+    edge = np.maximum((_EDGE_SHARE * inside).clip(*(usual * share for share in _EDGE_LIMITS)), 1.5 * found[0].noise)
     if np.ptp(np.percentile(level[ink], [15, 85])) < 0.05 * usual:  # A ready-made mask has no thin edge.
         edge = usual / 2
     # The median rounds off the steps of a coarse picture, and takes away specks.
@@ -53,6 +53,11 @@ def outline_body(crop: Pixels) -> Outlined | None:
     if not mask.any():
         return None
     return Outlined(pixels, mask, zoom, _roughness(level / usual, mask) + coloured_pixels(pixels)[mask].mean() ** 2)
+
+
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    method = cv2.INTER_AREA if height <= len(pixels) and width <= pixels.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
 def _one_body(tissue: np.ndarray) -> Mask:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from bodyscan_gui.arrays import Pixels
@@ -19,7 +18,7 @@ from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, silent
 from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.dxa.locate import find_bodies
-from bodyscan_gui.segmentation.dxa.outline import outline_body
+from bodyscan_gui.segmentation.dxa.outline import outline_body, resized
 from bodyscan_gui.views import View, ViewKind
 
 _LONGEST_PAGE_PX = 2000
@@ -115,7 +114,5 @@ def _page(picture: DxaPicture, spacing: Spacing) -> DxaScan:
         stretch = np.ones(2)
     size = stretch * [columns, rows]
     width, height = np.rint(size * min(1, _LONGEST_PAGE_PX / size.max())).clip(1).astype(int).tolist()
-    method = cv2.INTER_AREA if height <= rows and width <= columns else cv2.INTER_LINEAR
-    page = np.asarray(cv2.resize(picture.pixels, (width, height), interpolation=method))
     mm_per_px = spacing.width_mm and spacing.width_mm * spacing.tallness * rows / height
-    return DxaScan(picture.header, page, mm_per_px, Box(0, 0, width, height))
+    return DxaScan(picture.header, resized(picture.pixels, width, height), mm_per_px, Box(0, 0, width, height))
