@@ -18,7 +18,7 @@ def main():
     parser.add_argument("results", type=Path)
     parser.add_argument("reference", type=Path)
     arguments = parser.parse_args()
-    results = pd.read_csv(arguments.results, index_col="id")
+    results = pd.read_csv(arguments.results, index_col="id", usecols=["id", "subject", "status", "message", *GIRTHS])
     reference = pd.read_csv(arguments.reference, index_col="id").loc[results.index]
     results["error_mm"] = 10 * (results[GIRTHS] - reference[GIRTHS]).abs().mean(axis=1)
     summary = results.groupby("status").agg(
