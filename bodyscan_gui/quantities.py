@@ -133,10 +133,15 @@ HAND_MEASURES: dict[str, Quantity] = {
 TYPED_NAMES = (*TAPE_NAMES, *HAND_MEASURES)
 """Every name that `Patient.tape_cm` accepts."""
 
+PICTURE_BMI = Quantity(
+    "bmi_from_picture", "BMI, second opinion", "kg/m²", 1, Group.INDEX, "from the front picture alone"
+)
+"""Only in results for which a network was chosen."""
+
 
 def describe(name: str) -> Quantity:
     """The row for any name in a result; one that a calibration added is described from its name."""
-    if known := QUANTITIES.get(name) or HAND_MEASURES.get(name):
+    if known := QUANTITIES.get(name) or HAND_MEASURES.get(name) or {PICTURE_BMI.name: PICTURE_BMI}.get(name):
         return known
     stem, _, suffix = name.rpartition("_")
     unit = {"cm": "cm", "mm": "mm", "kg": "kg", "pct": "%"}.get(suffix, "") if stem else ""
