@@ -13,10 +13,10 @@ from bodyscan_gui.progress import Cancelled
 from bodyscan_gui.segmentation.edges import refine_edges, tidy
 from bodyscan_gui.segmentation.recognition import assign_kinds
 from bodyscan_gui.segmentation.segmenter import Segmenter
-from bodyscan_gui.views import ViewKind
+from bodyscan_gui.views import PHOTO_KINDS
 from tests.segmentation.scenes import HAIR, clutter, iou, photograph, stand, wall
 
-FRONT, SIDE, BACK = ViewKind
+FRONT, SIDE, BACK = PHOTO_KINDS
 
 
 @pytest.fixture(scope="module")
