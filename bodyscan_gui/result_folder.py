@@ -1,6 +1,7 @@
 """One patient's files, which are written together and replaced together."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
@@ -14,13 +15,13 @@ from bodyscan_gui.results import Result
 VALUES, REPORT, MESH = FILE_NAMES = ("result.json", "report.pdf", "body.ply")
 
 
-def clear_results(folder: Path, overwrite: bool) -> None:
+def clear_results(folder: Path, overwrite: bool, names: Sequence[str] = FILE_NAMES) -> None:
     """Remove an earlier run's files if that is allowed, so that none can pass for this run's. Others stay."""
-    paths = [folder / name for name in FILE_NAMES]
+    paths = [folder / name for name in names]
     for path in paths:
         require_free(path, overwrite)
-    # The report goes first: it is the one that a viewer may hold open, and then all three stay together.
-    for path in sorted(paths, key=lambda path: path.name != REPORT):
+    # The report goes first: it is the one that a viewer may hold open, and then all stay together.
+    for path in sorted(paths, key=lambda path: path.suffix != ".pdf"):
         try:
             path.unlink(missing_ok=True)
         except OSError as error:

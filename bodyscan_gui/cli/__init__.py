@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from bodyscan_gui.cli import analyze, batch, calibrate, demo, predict, window
+from bodyscan_gui.cli import analyze, batch, body_type, calibrate, demo, explore, plans, predict, simulate, window
 from bodyscan_gui.errors import InputError
 
 EXIT_BAD_INPUT = 2
@@ -30,8 +30,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the version")
     parser.set_defaults(run=window.run)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (demo, analyze, batch, calibrate, predict):
-        name = module.__name__.rpartition(".")[2]
+    for module in (demo, analyze, batch, calibrate, predict, simulate, plans, body_type, explore):
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.SUMMARY, description=module.__doc__, allow_abbrev=False)
         command.set_defaults(run=module.run)
         module.add_arguments(command)

@@ -48,7 +48,7 @@ def picture_options(options: argparse.Namespace) -> "PictureOptions":
     )
 
 
-def add_report_options(parser: argparse.ArgumentParser) -> None:
+def add_report_options(parser: argparse.ArgumentParser, whole_report: bool = True) -> None:
     report = parser.add_argument_group("the report in --out")
     report.add_argument("--clinic", default="", metavar="TEXT", help="the clinic's name")
     report.add_argument("--logo", type=Path, metavar="FILE", help="the clinic's logo, PNG or JPEG")
@@ -59,8 +59,11 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     report.add_argument(
         "--hide-sensitive", action="store_true", help="leave the body picture, weight and fat off the patient's page"
     )
-    report.add_argument("--patient-page-only", action="store_true", help="leave out the clinician's page")
-    report.add_argument("--include-photos", action="store_true", help="add a page with the photos, faces covered")
+    if whole_report:
+        report.add_argument("--patient-page-only", action="store_true", help="leave out the clinician's page")
+        report.add_argument("--include-photos", action="store_true", help="add a page with the photos, faces covered")
+    else:
+        parser.set_defaults(patient_page_only=False, include_photos=False)
     report.add_argument(
         "--accept", action="append", default=[], metavar="CODE", help="accept the doubt with this code; repeatable"
     )

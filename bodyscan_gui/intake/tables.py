@@ -176,4 +176,7 @@ def _cell_text(cell: Any) -> str:
     # Excel keeps an ID such as 007 as the number 7 with the format 000.
     if type(cell.value) is int and re.fullmatch("0+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))
+    # And it keeps 2.5% as 0.025.
+    if type(cell.value) in (int, float) and re.search(r"[0#?] ?%", cell.number_format):
+        return f"{100 * cell.value:.12g}%"
     return str(cell.value)

@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.messages import Message, Status
@@ -11,6 +12,10 @@ from bodyscan_gui.patient import require_short
 from bodyscan_gui.quantities import COMPOSITION_NAMES
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.results import Result
+
+if TYPE_CHECKING:
+    from bodyscan_gui.simulation.body_type import BodyType
+    from bodyscan_gui.simulation.what_if import WhatIf
 
 SENSITIVE_NAMES = frozenset(
     {*COMPOSITION_NAMES} - {"alm_kg", "almi"}
@@ -38,6 +43,10 @@ class ReportOptions:
     """Stop after the patient's page: for a screen or printer that the patient can see."""
     include_photos: bool = False
     """Add a page with the photos, faces covered."""
+    what_if: "WhatIf | None" = field(default=None, repr=False)
+    """Add a page for the patient with this simulation."""
+    body_type: "BodyType | None" = field(default=None, repr=False)
+    """Add a page for the patient with this body type."""
     accepted_doubts: frozenset[str] = frozenset()
     """The `Message.code` of each doubt that staff accepted."""
     accepted_by: str = field(default="", repr=False)

@@ -32,15 +32,16 @@ class Pages:
         self.right, self.bottom = self.left + self.width, self.sheet.height - 44
         self.y = 0.0
         self._count = 0
-        self._title = ""
+        self._title, self._for_patient = "", False
         day = options.date or datetime.date.today()
         self._date = f"{day.day} {day:%B %Y}"
 
-    def start(self, title: str) -> None:
+    def start(self, title: str, *, for_patient: bool = False) -> None:
+        """The head of a page `for_patient` leaves out a weight that is hidden."""
         if self._count:
             self.sheet.canvas.showPage()
         self._count += 1
-        self._title = title
+        self._title, self._for_patient = title, for_patient
         if self._count == 1:
             self._letterhead()
         else:
@@ -52,7 +53,7 @@ class Pages:
     def take(self, height: float) -> Box:
         """The next full-width box, on a new page if this one has no room for it."""
         if self.y + height > self.bottom + 0.01:
-            self.start(self._title)
+            self.start(self._title, for_patient=self._for_patient)
         self.y += height
         return Box(self.left, self.y - height, self.width, height)
 
@@ -106,7 +107,8 @@ class Pages:
         sheet.text(self._title, self.right, 39, Style(10, theme.INK, bold=True), "right")
         sheet.text(self._date, self.right, 51, theme.CELL_QUIET, "right")
         y = sheet.paragraph(self._name, self.left, 29, room, Style(10, theme.INK, bold=True))
-        y = self._facts(y + 0.8, theme.CELL_QUIET, with_weight=True, width=room) + 4
+        with_weight = not (self._for_patient and self.options.hide_sensitive)
+        y = self._facts(y + 0.8, theme.CELL_QUIET, with_weight=with_weight, width=room) + 4
         sheet.rule(self.left, self.right, y, theme.TEAL, 1.2)
         self.y = y + 8
 

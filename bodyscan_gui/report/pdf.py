@@ -26,6 +26,7 @@ def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
     with ONE_PDF_AT_A_TIME:
         pages = Pages(file, result, options)
         draw_patient_page(pages)
+        _draw_extra_pages(pages)
         if not options.patient_page_only:
             draw_clinician_page(pages)
             if options.include_photos:
@@ -34,6 +35,30 @@ def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
                 draw_photo_page(pages)
         pages.finish()
     return file.getvalue()
+
+
+def extra_pages_bytes(result: Result, options: ReportOptions) -> bytes:
+    """The what-if and body-type pages that `options` holds, without the rest of the report."""
+    file = io.BytesIO()
+    with ONE_PDF_AT_A_TIME:
+        pages = Pages(file, result, options)
+        _draw_extra_pages(pages)
+        pages.finish()
+    return file.getvalue()
+
+
+def _draw_extra_pages(pages: Pages) -> None:
+    what_if, body_type = pages.options.what_if, pages.options.body_type
+    if any(each and not each.baseline.is_of(pages.result) for each in (what_if, body_type)):
+        raise InputError("The what-if or body type is of another visit than this report.")
+    if what_if:
+        from bodyscan_gui.report.what_if_page import draw_what_if_page
+
+        draw_what_if_page(pages, what_if)
+    if body_type:
+        from bodyscan_gui.report.body_type_page import draw_body_type_page
+
+        draw_body_type_page(pages, body_type)
 
 
 def write_report(result: Result, path: str | os.PathLike[str], options: ReportOptions = _DEFAULTS) -> None:

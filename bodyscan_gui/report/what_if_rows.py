@@ -1,0 +1,87 @@
+"""Simulations and body types as rows of text, which the page and the window share."""
+
+from dataclasses import dataclass
+
+from bodyscan_gui.quantities import describe
+from bodyscan_gui.report.options import SENSITIVE_NAMES
+from bodyscan_gui.report.units import Units, format_number, format_value, unit_of
+from bodyscan_gui.simulation.body_type import BodyType
+from bodyscan_gui.simulation.library import Match
+from bodyscan_gui.simulation.plans import Plan
+from bodyscan_gui.simulation.sizes import FACTORS, decile
+from bodyscan_gui.simulation.what_if import Target, WhatIf
+from bodyscan_gui.simulation.wording import shown_names
+
+_HIDDEN = SENSITIVE_NAMES | {"weight_kg"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    cells: tuple[str, ...]
+    is_given: bool = False
+
+
+def label_of(name: str) -> str:
+    label = describe(name).label
+    return label[:1].upper() + label[1:]
+
+
+def goal_title(goal: Plan | Target, units: Units, hidden: bool = False) -> str:
+    if isinstance(goal, Plan):
+        return goal.title
+    if hidden and goal.name in _HIDDEN:
+        return "At the target"
+    return f"At a {'weight' if goal.name == 'weight_kg' else 'waist'} of {format_value(goal.name, goal.value, units)}"
+
+
+def change_rows(what_if: WhatIf, units: Units, hidden: bool) -> list[Row]:
+    """The label, now, after, the difference, and the difference in percent."""
+    rows = []
+    for name in shown_names(what_if):
+        if hidden and name in _HIDDEN:
+            continue
+        change, is_share = what_if.changes[name], unit_of(name) == "%"
+        difference = _difference(name, change.now, change.after, units) + (" points" if is_share else "")
+        values = (format_value(name, value, units) for value in (change.now, change.after))
+        percent = "" if is_share else f"{_signed(change.percent, 1)} %"
+        rows.append(Row(name, (label_of(name), *values, difference, percent), change.is_given))
+    return rows
+
+
+def nearest_rows(body_type: BodyType, units: Units) -> list[Row]:
+    """The label, the patient's measure, the nearest body's, and the difference."""
+    rows = []
+    for name, other in body_type.nearest.measures_cm.items():
+        own = body_type.measures_cm[name]
+        values = (format_value(name, value, units) for value in (own, other))
+        rows.append(Row(name, (label_of(name), *values, _difference(name, own, other, units))))
+    return rows
+
+
+def factor_rows(body_type: BodyType) -> list[Row]:
+    """The label, the patient's decile and score, and those of the cluster's centre."""
+    rows = []
+    for name, label in FACTORS.items():
+        scores = body_type.factors[name], body_type.cluster.centre[name]
+        rows.append(Row(name, (label, *(f"P{decile(score)} ({_signed(score, 2)})" for score in scores))))
+    return rows
+
+
+def cluster_text(body_type: BodyType) -> str:
+    cluster = body_type.cluster
+    return f"{cluster.description}: {cluster.share_pct:.0f} % of {body_type.peers.label}."
+
+
+def distance_text(match: Match, units: Units) -> str:
+    return f"{format_value('distance_cm', match.distance_cm, units)} apart in all"
+
+
+def _difference(name: str, first: float, second: float, units: Units) -> str:
+    """Of the rounded figures, so that a row adds up as printed."""
+    first, second = (float(format_number(name, value, units)) for value in (first, second))
+    return _signed(second - first, describe(name).decimals)
+
+
+def _signed(value: float, decimals: int) -> str:
+    return f"{value:+.{decimals}f}".replace("-", "\N{MINUS SIGN}") if round(value, decimals) else f"{0:.{decimals}f}"

@@ -1,0 +1,100 @@
+"""A group's own reference bodies: a table of measures that names a mesh for each."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.body.measures import CM_PER_M
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, parse_numbers, read_table
+from bodyscan_gui.intake.units import parse_sex
+from bodyscan_gui.patient import AGE_RANGE_Y, HEIGHT_RANGE_CM, TAPE_RANGES_CM
+from bodyscan_gui.simulation.library import Library, Shelf
+from bodyscan_gui.simulation.population import Peers, decade_of
+from bodyscan_gui.simulation.sample import ELEVEN
+
+MAX_MESH_MEGABYTES = 500
+_RANGES = {"age_y": (0, AGE_RANGE_Y[1]), "stature_cm": HEIGHT_RANGE_CM, **TAPE_RANGES_CM}
+_ALIASES = {
+    "gender": "sex",
+    "age": "age_y",
+    "height_cm": "stature_cm",
+    "3d_model_file_obj": "mesh",
+    "waist_circumference_natural_indentation_cm": "waist_narrowest_cm",
+    "waist_circumference_omphalion_cm": "waist_navel_cm",
+    "bust_cm": "chest_cm",
+    "bust_circumference_cm": "chest_cm",
+    "biacromial_breadth_cm": "biacromial_cm",
+    **{name.replace("_cm", "_circumference_cm"): name for name in ELEVEN},
+}
+
+
+def read_library(path: str | os.PathLike[str]) -> Library:
+    """Rows of people under 18 are left out. A mesh is read only when its body is the nearest."""
+    file = Path(path).absolute()
+    table = read_table(file, ("sex", "age_y", *ELEVEN), _ALIASES)
+    try:
+        if SURPLUS in table:
+            raise InputError(f"row {table.index[table[SURPLUS] != ''][0]}: {SURPLUS_CAUSE}")
+        ages = _column(table, "age_y")
+        table, ages = table[ages >= AGE_RANGE_Y[0]], ages[ages >= AGE_RANGE_Y[0]]
+        measures = np.column_stack([_column(table, name) for name in ELEVEN])
+        sexes = table["sex"].map({text: parse_sex(text) for text in table["sex"].unique()}).to_numpy()
+    except InputError as error:
+        raise InputError(f"{file.name}, {error}") from None
+    decades = ages.map({age: decade_of(age) for age in ages.unique()}).to_numpy()
+
+    @cache
+    def shelf(peers: Peers) -> Shelf:
+        chosen = (sexes == peers.sex) & (peers.decade is None or decades == peers.decade)
+        if not chosen.any():
+            raise InputError(f"{file.name} has no {peers.label}.")
+        rows, measures_cm = np.flatnonzero(chosen), measures[chosen]
+
+        def label(row: int) -> str:
+            cells = table.iloc[rows[row]]
+            name = cells.get("id") or Path(cells.get("mesh", "")).stem or f"Row {cells.name}"
+            return f"{name} ({cells['body_type']})" if cells.get("body_type") else name
+
+        def body(row: int) -> Body | None:
+            mesh = table.iloc[rows[row]].get("mesh")
+            return _read_mesh(file.parent / mesh.replace("\\", "/"), measures_cm[row, 0]) if mesh else None
+
+        return Shelf(measures_cm, label, body)
+
+    return Library(file.name, shelf)
+
+
+def _column(table: pd.DataFrame, name: str) -> pd.Series:
+    numbers, (low, high) = parse_numbers(table[name]), _RANGES[name]
+    if len(wrong := table.index[~numbers.between(low, high)]):
+        raise InputError(f"row {wrong[0]}: {name} must be between {low:g} and {high:g}, not {table[name][wrong[0]]!r}.")
+    return numbers
+
+
+def _read_mesh(path: Path, stature_cm: float) -> Body:
+    """Standing on the floor at its stature, whatever its unit and whether y or z is up."""
+    import trimesh
+
+    if not path.is_file():
+        raise InputError(f"The library's mesh {path} is missing.")
+    if path.stat().st_size > MAX_MESH_MEGABYTES * 1e6:
+        raise InputError(f"The library's mesh {path} is larger than {MAX_MESH_MEGABYTES} MB: thin it.")
+    unreadable = InputError(f"The library's mesh {path} cannot be read: save it as OBJ, PLY, STL or GLB.")
+    try:
+        mesh = trimesh.load(path, force="mesh", skip_materials=True)
+        mesh.merge_vertices(merge_tex=True, merge_norm=True)
+    except Exception as error:  # Each of trimesh's parsers fails in its own way.
+        raise unreadable from error
+    if not len(mesh.faces) or not mesh.extents.min() > 0:
+        raise unreadable
+    vertices = np.array(mesh.vertices)
+    if mesh.extents[2] > mesh.extents[1]:
+        vertices = vertices[:, [0, 2, 1]] * [1, 1, -1]
+    low, high = vertices.min(axis=0), vertices.max(axis=0)
+    foot = np.where([True, False, True], (low + high) / 2, low)
+    return Body((vertices - foot) * stature_cm / CM_PER_M / (high - low)[1], np.array(mesh.faces, np.int32), {})

@@ -1,0 +1,171 @@
+"""A patient's own body after an exercise plan, or at a target weight or waist."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.blas import one_blas_thread
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.composition.estimate import estimate_composition
+from bodyscan_gui.composition.people import GIRTH_INPUTS
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.fitting.uncertainty import exact
+from bodyscan_gui.quantities import COMPOSITION_NAMES, describe
+from bodyscan_gui.simulation.baseline import BODY_NAMES, Baseline, Source, baseline_of, mesh_values
+from bodyscan_gui.simulation.plans import Plan, find_plan
+from bodyscan_gui.simulation.reshaping import FREE_WEIGHT_SD, reshape
+
+LOWEST_BMI = 18.5
+"""WHO's limit of underweight."""
+HIGHEST_BMI = 60.0
+LARGEST_FACTOR = 2.0
+"""Past half or double the weight, the changed body no longer looks like a person's."""
+TARGET_NAMES = ("weight_kg", "waist_who_cm", "waist_navel_cm", "waist_iliac_cm", "waist_narrowest_cm")
+UNWEIGHED_PLAN_SD = 0.03
+"""Our assumption of how far weight moves, as a share, in a study that did not weigh."""
+_LARGEST_MISS = 0.002
+_extremes: WeakKeyDictionary[Baseline, list[dict[str, float]]] = WeakKeyDictionary()
+"""The measures at both ends of the weight range, which every step of a waist slider needs."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    """One of `TARGET_NAMES`."""
+    value: float
+
+    def __post_init__(self) -> None:
+        if self.name not in TARGET_NAMES:
+            raise InputError(f"A target is one of {', '.join(TARGET_NAMES)}, not {self.name!r}.")
+
+
+@dataclass(frozen=True)
+class Change:
+    now: float
+    after: float
+    is_given: bool
+    """By the study or the target. Otherwise it only follows from the change of shape."""
+
+    @property
+    def percent(self) -> float:
+        return 100 * (self.after / self.now - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    """An illustration of average effects, not a forecast, so its figures have no intervals."""
+
+    baseline: Baseline
+    goal: Plan | Target
+    shape: Floats
+    changes: Mapping[str, Change]
+
+    @property
+    def now(self) -> Body:
+        return self.baseline.body
+
+    @cached_property
+    def after(self) -> Body:
+        return self.baseline.model.body(self.shape)
+
+
+def simulate(source: Source, goal: Plan | Target | int | str) -> WhatIf:
+    """`source` is a result or the path of a result.json; `goal` may be the number of a plan that ships."""
+    baseline = baseline_of(source)
+    goal = goal if isinstance(goal, Plan | Target) else find_plan(goal)
+    if reason := refusal(baseline, goal):
+        raise InputError(reason)
+    now = baseline.reported
+    with one_blas_thread():
+        if isinstance(goal, Plan):
+            asked = {name: 1 + effect / 100 for name, effect in goal.effects_pct.items()}
+            shape, ratios = _meet(baseline, asked, FREE_WEIGHT_SD if "weight_kg" in asked else UNWEIGHED_PLAN_SD)
+        else:
+            _require_in_range(baseline, goal)
+            asked = {goal.name: goal.value / now[goal.name]}
+            shape, ratios = _meet(baseline, asked, FREE_WEIGHT_SD)
+        changes = {name: Change(now[name], now[name] * ratio, name in asked) for name, ratio in ratios.items()}
+        changes["bmi"] = Change(*(_bmi(baseline, now["weight_kg"] * each) for each in (1, ratios["weight_kg"])), False)
+        # The predictor compares people; it cannot tell muscle gained by training from fat, so plans go without it.
+        if isinstance(goal, Target):
+            changes |= _composition(baseline, changes)
+    return WhatIf(baseline, goal, shape, changes)
+
+
+def refusal(baseline: Baseline, goal: Plan | Target | None = None) -> str:
+    """Why this patient is not offered the plan or, without one, any simulation. Empty if they are."""
+    patient = baseline.patient
+    if stated := baseline.stated_conditions:
+        return f"No change is simulated with {stated}, because the average effects do not hold then."
+    if not isinstance(goal, Plan):
+        return ""
+    if not goal.suits(patient.sex):
+        return f"Plan {goal.id} was studied in {goal.studied_in} only, so it is not offered to a {patient.sex} patient."
+    # Where a study did not weigh, a waist that shrinks stands in for the weight.
+    waists = [effect for name, effect in goal.effects_pct.items() if name.startswith("waist")]
+    loss_pct = goal.effects_pct.get("weight_kg", min(waists, default=0))
+    if loss_pct < 0 and _bmi(baseline, baseline.reported["weight_kg"]) * (1 + loss_pct / 100) < LOWEST_BMI:
+        return f"Plan {goal.id} is not offered, because it would end underweight."
+    return ""
+
+
+def target_range(source: Source, name: str) -> tuple[float, float]:
+    """The least and the greatest target that is offered, in whole tenths. The least is not underweight."""
+    baseline = baseline_of(source)
+    bmi = _bmi(baseline, baseline.reported["weight_kg"])
+    ratios = [max(LOWEST_BMI / bmi, 1 / LARGEST_FACTOR), float(np.clip(HIGHEST_BMI / bmi, 1, LARGEST_FACTOR))]
+    if name != "weight_kg":
+        if baseline not in _extremes:
+            with one_blas_thread():
+                shapes = [reshape(baseline, {"weight_kg": ratio}) for ratio in ratios]
+            _extremes[baseline] = [mesh_values(baseline.model, shape) for shape in shapes]
+        ratios = [values[name] / baseline.on_mesh[name] for values in _extremes[baseline]]
+    low, high = (round(10 * baseline.reported[name] * ratio, 6) for ratio in ratios)
+    return math.ceil(low) / 10, math.ceil(high) / 10
+
+
+def _require_in_range(baseline: Baseline, target: Target) -> None:
+    low, high = target_range(baseline, target.name)
+    unit = describe(target.name).unit
+    if not low <= target.value <= high:
+        raise InputError(
+            f"This patient's target must be between {low:g} and {high:g} {unit}: none is offered that is underweight, "
+            f"past a BMI of {HIGHEST_BMI:g}, or past half or double the present weight."
+        )
+
+
+def _meet(baseline: Baseline, asked: Mapping[str, float], weight_sd: float) -> tuple[Floats, dict[str, float]]:
+    """The new shape, and each of its measures over the baseline's, read off the new mesh."""
+    shape = reshape(baseline, asked, weight_sd)
+    after = mesh_values(baseline.model, shape)
+    ratios = {name: after[name] / baseline.on_mesh[name] for name in BODY_NAMES}
+    if max(abs(ratios[name] - ratio) for name, ratio in asked.items()) > _LARGEST_MISS:
+        raise InputError("No likely body meets these changes together: check the plan's figures.")
+    return shape, ratios
+
+
+def _bmi(baseline: Baseline, weight_kg: float) -> float:
+    return weight_kg / (baseline.patient.height_cm / 100) ** 2
+
+
+def _composition(baseline: Baseline, changes: Mapping[str, Change]) -> dict[str, Change]:
+    """The reported composition, moved as the predictor moves between the two bodies."""
+    reported, patient = baseline.reported, replace(baseline.patient, tape_cm={})
+    # A calibration never reaches the predictor's inputs.
+    start = baseline.on_mesh if baseline.result.calibration_name else reported
+    girths = np.array([start[name] for name in GIRTH_INPUTS])
+    moved = girths * [changes[name].after / changes[name].now for name in GIRTH_INPUTS]
+    now, after = (
+        estimate_composition(patient, exact(weight_kg), GIRTH_INPUTS, tape_cm, None)[0]
+        for weight_kg, tape_cm in ((changes["weight_kg"].now, girths), (changes["weight_kg"].after, moved))
+    )
+    return {
+        name: Change(reported[name], reported[name] * after[name].value / now[name].value, False)
+        for name in COMPOSITION_NAMES
+        if name in reported and name in now and name in after
+    }

@@ -1,0 +1,39 @@
+"""What the window, the page and the files all say about a simulation."""
+
+from bodyscan_gui.simulation.plans import Plan
+from bodyscan_gui.simulation.what_if import WhatIf
+
+ILLUSTRATION = "An illustration of average effects, not a prediction. People differ widely in how they change."
+DECILES = "P1 is the lowest tenth of that group and P10 the highest. Each factor allows for those above it."
+
+_ALWAYS_SHOWN = ("weight_kg", "bmi", "chest_cm", "hip_cm", "upper_arm_cm", "thigh_cm", "calf_cm")
+_COMPOSITION_SHOWN = ("fat_pct", "fat_kg", "lean_kg", "vat_area_cm2")
+
+
+def shown_names(what_if: WhatIf) -> list[str]:
+    """The rows of the table: whatever was given, one waist, the main girths and the main tissues."""
+    changes = what_if.changes
+    given = [name for name, change in changes.items() if change.is_given]
+    waist = "waist_navel_cm" if isinstance(what_if.goal, Plan) else "waist_who_cm"
+    wanted = {*given, *_ALWAYS_SHOWN, *([] if any(name.startswith("waist") for name in given) else [waist])}
+    body = sorted((name for name in changes if name in wanted), key=lambda name: name not in _ALWAYS_SHOWN[:2])
+    return body + [name for name in _COMPOSITION_SHOWN if name in changes]
+
+
+def plan_facts(plan: Plan) -> list[str]:
+    doing = ": ".join(filter(None, (plan.schedule, plan.exercises))).rstrip(".")
+    source = f"Studied in {plan.studied_in} for {plan.length}. Source: {plan.source.rstrip('.')}."
+    return [f"{doing[0].upper()}{doing[1:]}.", source] if doing else [source]
+
+
+def basis(what_if: WhatIf) -> str:
+    """Where the figures come from; the given ones are in bold."""
+    if isinstance(what_if.goal, Plan):
+        return (
+            "Rows in bold are the study's average changes. It did not report the others, which only follow from the "
+            "smallest likely change of shape. Height and bones stay as they are."
+        )
+    return (
+        "The row in bold is the target. The others follow as they differ between people of the same height and age. "
+        "Height and bones stay as they are."
+    )
