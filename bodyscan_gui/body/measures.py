@@ -35,7 +35,7 @@ class Measurer:
             **{name: partial(self.girth, site=site) for name, site in SITES.items()},
             "stature_cm": partial(self.height_of, landmark="crown"),
             "arm_length_cm": lambda points: path_length(points, arm).times(CM_PER_M),
-            "inseam_cm": partial(self.height_of, landmark="crotch"),
+            "inseam_cm": partial(self.height_of, landmark="inseam_top"),
             "biacromial_cm": lambda points: span(points, arm[0], at("left_acromion"), 0).times(CM_PER_M),
             "volume_l": partial(self._volume, whole=True, pieces=[]),
             "head_volume_l": partial(self._volume, whole=False, pieces=head),
@@ -92,7 +92,7 @@ class Measurer:
 
     def _piece(self, inside: Mask) -> tuple[Indices, Indices]:
         """A segment's faces, and the vertices around its opening."""
-        own = inside[self.anatomy.faces].all(axis=1)
+        own = np.all(inside[self.anatomy.faces], axis=1)
         edges = self.anatomy.edges
         return self.anatomy.faces[own], np.unique(edges[own[edges[:, 2]] != own[edges[:, 3]], :2])
 

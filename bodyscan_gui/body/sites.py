@@ -44,8 +44,8 @@ SITES = {
     "upper_arm_cm": Site(RIGHT_ARM, "right_shoulder", "right_elbow", (0.55,), level=False),
     "forearm_cm": Site(RIGHT_ARM, "right_elbow", "right_wrist", (0.12, 0.2, 0.28), level=False),
     "wrist_cm": Site(RIGHT_ARM, "right_elbow", "right_wrist", (0.95,), level=False),
-    "thigh_cm": Site(RIGHT_LEG, "crotch", "right_knee", (0.07,)),
-    "mid_thigh_cm": Site(RIGHT_LEG, "right_hip", "right_knee", (0.48,)),
+    "thigh_cm": Site(RIGHT_LEG, "crotch", "right_knee", (0.04,)),
+    "mid_thigh_cm": Site(RIGHT_LEG, "right_hip", "right_knee", (0.56,)),
     "calf_cm": Site(RIGHT_LEG, "right_knee", "right_ankle", (0.3, 0.36, 0.42)),
     "ankle_cm": Site(RIGHT_LEG, "right_knee", "right_ankle", (0.8, 0.86, 0.92), least=True),
 }

@@ -38,7 +38,7 @@ def level_tape(sex: Sex, body: Body, height_m: float) -> tuple[LevelTape, ...]:
     tapes = []
     for side, group in groups.items():
         if loop := lay_tape(vertices, group, np.array([0.0, height_m, 0.0])):
-            part = Part(np.bincount(anatomy.parts[group[:, 0]]).argmax())
+            part = Part(int(np.bincount(anatomy.parts[group[:, 0]]).argmax()))
             label = side + ("trunk" if not side and part is Part.THIGH else _LABELS.get(part, "trunk"))
             section = _section(vertices, group, height_m)
             tapes.append(LevelTape(label.capitalize(), CM_PER_M * loop.length, loop.path, section))

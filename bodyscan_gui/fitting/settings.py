@@ -32,7 +32,7 @@ class Settings:
     """When points are matched, normals 60 degrees apart count as this much distance."""
 
     # By `Part`: head, neck, trunk, arm, hand, thigh, shank, foot.
-    part_weights: tuple[float, ...] = (0.3, 0.5, 1.0, 1.0, 0.12, 1.0, 1.0, 0.3)
+    part_weights: tuple[float, ...] = (0.3, 0.5, 1.1, 0.6, 0.12, 1.0, 1.0, 0.3)
     outside_reach: tuple[float, ...] = (0.4, 0.5, 0.8, 0.8, 1.0, 0.8, 0.8, 1.0)
     """The share of the reach that is left where the mask lies outside the body, as hair and clothes do."""
 

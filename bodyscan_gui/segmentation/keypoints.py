@@ -38,7 +38,7 @@ class Crop:
         size = 1.08 * np.array([max(width, 0.5 * height), height])
         fine = 4 * np.array(INPUT_PX)
 
-        def placed(points_px: Floats) -> np.ndarray:
+        def placed(points_px: np.ndarray) -> np.ndarray:
             return np.rint(((points_px - centre) / size + 0.5) * fine - 0.5).astype(np.int32)
 
         image = np.zeros(fine[::-1], np.uint8)

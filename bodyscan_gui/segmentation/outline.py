@@ -1,6 +1,7 @@
 """The outline of the person in a mask, without stray blobs and pinholes."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -34,7 +35,7 @@ class Outline:
         parents = nesting[0, :, 3]
         pieces = (parents < 0) & (areas >= _LEAST_PIECE_SHARE * areas.max())
         holes = (parents >= 0) & pieces[parents] & (areas >= _LEAST_HOLE_SHARE * areas.max())
-        kept = tuple(contours[index][:, 0] for index in np.flatnonzero(pieces | holes))
+        kept = tuple(contour[:, 0].astype(np.int32) for contour in compress(contours, pieces | holes))
         left, top, width, height = cv2.boundingRect(np.concatenate(kept))
         if height < _LEAST_HEIGHT_PX or areas.max() < _LEAST_HEIGHT_PX:
             raise InputError("The patient is too small in the mask to be measured: move closer.")

@@ -34,7 +34,8 @@ def build_anatomy(source: AnnySource, ansur: pd.DataFrame) -> Anatomy:
         "neck_high": joints["neck"] + [0, 0.05, 0.02],
     }
     weights = [_regressor(vertices, place, 0.05, _near_joint(name, parts)) for name, place in inside.items()]
-    weights += [_regressor(vertices, place, 0.012, np.ones(len(parts), bool)) for place in on_skin.values()]
+    anywhere = np.ones(len(parts), bool)
+    weights += [_regressor(vertices, place, 0.012, anywhere) for place in on_skin.values()]
     landmark_weights = np.array(weights, np.float32)
     followed = np.abs(landmark_weights) @ source.skin_weights
     followed[: len(JOINT_NAMES)] = np.eye(len(JOINT_NAMES))
@@ -78,6 +79,8 @@ def _skin_landmarks(
         "crown": extreme(head, y),
         "sole": (extreme(foot & (z < joints["right_ankle"][2]), -y)),
         "crotch": extreme(torso & (x > -1e-4), -y),
+        # An inseam is taken with the rule pressed up into the crotch.
+        "inseam_top": extreme(torso & (x > -1e-4), -y) + np.array([0, 0.02, 0]),
         "buttock": np.average(vertices[seat], axis=0, weights=np.exp(-z[seat] / 0.003)),
         "kneecap": features["knee"],
         "navel": navel,

@@ -12,7 +12,7 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.measures import CM_PER_M, Measurer
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.reading import Reading, path_length, span
-from bodyscan_gui.body.sites import RIGHT_LEG, SITES, Region, Site
+from bodyscan_gui.body.sites import RIGHT_LEG, SITES, TORSO, Region, Site
 from bodyscan_gui.patient import Sex
 
 # Our name: ANSUR II's column, and how far a body may miss it, in cm.
@@ -23,6 +23,7 @@ ANSUR_MEASURES = {
     "waist_navel_cm": ("waistcircumference_cm", 0.6),
     "hip_cm": ("buttockcircumference_cm", 0.5),
     "thigh_cm": ("thighcircumference_cm", 0.5),
+    "mid_thigh_cm": ("expected_mid_thigh_cm", 1.5),
     "calf_cm": ("calfcircumference_cm", 0.3),
     "ankle_cm": ("anklecircumference_cm", 0.3),
     "wrist_cm": ("wristcircumference_cm", 0.2),
@@ -32,6 +33,7 @@ ANSUR_MEASURES = {
     "inseam_cm": ("crotchheight_cm", 0.6),
     "biacromial_cm": ("biacromialbreadth_cm", 0.6),
     "waist_taper": ("waist_taper_cm", 1.2),
+    "chest_taper": ("chest_taper_cm", 2.0),
     "lower_thigh": ("lowerthighcircumference_cm", 0.7),
     "chest_depth": ("chestdepth_cm", 0.5),
     "waist_depth": ("waistdepth_cm", 0.4),
@@ -49,13 +51,15 @@ ANSUR_MEASURES = {
     "tenth_rib_height": ("tenthribheight_cm", 1.0),
     "iliac_crest_height": ("iliocristaleheight_cm", 0.8),
     "navel_height": ("waistheightomphalion_cm", 0.8),
-    "buttock_height": ("buttockheight_cm", 1.5),
+    "buttock_height": ("buttockheight_cm", 2.5),
     "kneecap_height": ("kneeheightmidpatella_cm", 0.7),
-    "right_ankle_height": ("lateralmalleolusheight_cm", 0.5),
+    "right_ankle_height": ("lateralmalleolusheight_cm", 1.5),
 }
-NHANES_MEASURES = {"waist_iliac_cm": 0.8, "hip_cm": 0.7, "upper_arm_cm": 0.4, "mid_thigh_cm": 0.8, "calf_cm": 0.4}
+NHANES_MEASURES = {"waist_iliac_cm": 0.8, "hip_cm": 0.7, "upper_arm_cm": 0.4, "mid_thigh_cm": 0.6, "calf_cm": 0.4}
 WAIST_TAPER_CM = {Sex.FEMALE: 3.0, Sex.MALE: 1.0}
 """No table has the WHO waist. We assume that it is, on average, this much less than the iliac one."""
+_CHEST_TAPER_SHARE = {Sex.FEMALE: 0.13, Sex.MALE: 0.06}
+"""Nor has any the girth below the breast. We assume that it is this much less than the chest."""
 # ANSUR II takes both flexed. Our assumption of how much they then exceed the relaxed girth:
 _FLEXED_UPPER_ARM = {Sex.FEMALE: 1.02, Sex.MALE: 1.045}
 _FLEXED_FOREARM = 1.05
@@ -79,10 +83,11 @@ def read_nhanes(tables: Path, sex: Sex) -> pd.DataFrame:
 def read_ansur(tables: Path, sex: Sex, nhanes: pd.DataFrame) -> pd.DataFrame:
     rows = pd.read_csv(tables / "ansur2.csv.gz")
     rows = rows[rows.sex == sex[0].upper()].copy()
-    fat = LinearRegression().fit(_size_features(nhanes, "waist_iliac_cm"), nhanes.fat_pct)
+    lacking = LinearRegression().fit(_size_features(nhanes, "waist_iliac_cm"), nhanes[["fat_pct", "mid_thigh_cm"]])
+    rows[["fat_pct", "expected_mid_thigh_cm"]] = lacking.predict(_size_features(rows, "waistcircumference_cm"))
     return rows.assign(
-        fat_pct=fat.predict(_size_features(rows, "waistcircumference_cm")),
         waist_taper_cm=WAIST_TAPER_CM[sex],
+        chest_taper_cm=_CHEST_TAPER_SHARE[sex] * rows.chestcircumference_cm,
         ear_height_cm=rows.height_cm - rows.tragiontopofhead_cm,
         arm_length_cm=rows.acromionradialelength_cm + rows.radialestylionlength_cm,
         relaxed_upper_arm_cm=rows.bicepscircumferenceflexed_cm / _FLEXED_UPPER_ARM[sex],
@@ -104,11 +109,11 @@ def readers(measurer: Measurer) -> dict[str, Callable[[Floats], Reading]]:
         loop, share = measurer.tape(points, site)
         gradient = np.zeros_like(loop.path)
         gradient[loop.path[:, axis].argmax(), axis], gradient[loop.path[:, axis].argmin(), axis] = 1, -1
-        return measurer.along_tape(points, site, loop, share, np.ptp(loop.path[:, axis]), gradient)
+        return measurer.along_tape(points, site, loop, share, float(np.ptp(loop.path[:, axis])), gradient)
 
-    def taper(points: Floats) -> Reading:
-        low, high = measurer.read(points, "waist_iliac_cm"), measurer.read(points, "waist_who_cm")
-        return Reading(low.value - high.value, np.r_[low.points, high.points], np.r_[low.gradient, -high.gradient])
+    def excess(points: Floats, larger: Site, smaller: Site) -> Reading:
+        a, b = measurer.girth(points, larger), measurer.girth(points, smaller)
+        return Reading(a.value - b.value, np.r_[a.points, b.points], np.r_[a.gradient, -b.gradient])
 
     def between(start: str, end: str) -> Callable[[Floats], Reading]:
         return lambda points: path_length(points, [at(start), at(end)]).times(CM_PER_M)
@@ -117,7 +122,8 @@ def readers(measurer: Measurer) -> dict[str, Callable[[Floats], Reading]]:
         **{name: partial(measurer.read, name=name) for name in measurer.names},
         **{f"{name}_height": partial(measurer.height_of, landmark=name) for name in measurer.anatomy.landmark_names},
         "lower_thigh": partial(measurer.girth, site=Site(RIGHT_LEG, "kneecap", "right_hip", (0.1,))),
-        "waist_taper": taper,
+        "waist_taper": partial(excess, larger=SITES["waist_iliac_cm"], smaller=SITES["waist_who_cm"]),
+        "chest_taper": partial(excess, larger=SITES["chest_cm"], smaller=Site(TORSO, "chest", "navel", (0.33,))),
         "chest_depth": partial(extent, site=SITES["chest_cm"], axis=2),
         "waist_depth": partial(extent, site=SITES["waist_navel_cm"], axis=2),
         "waist_breadth": partial(extent, site=SITES["waist_navel_cm"], axis=0),

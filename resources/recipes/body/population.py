@@ -16,7 +16,7 @@ from bodyscan_gui.body.prior import Gaussian, spread_factor
 from bodyscan_gui.body.typical import Evidence, misfit, most_likely
 from resources.recipes.body.people import ANSUR_MEASURES, NHANES_MEASURES, readers
 
-_VOLUME_SD_SHARE = 0.012
+_VOLUME_SD_SHARE = 0.015
 _TAPER_SD_CM = 1.5
 _UNMEASURED_SPREAD = 0.7
 """The share of the guessed spread that is kept where no table has a measure; with more, bodies look lumpy."""
@@ -66,7 +66,9 @@ class Soldiers:
 def fit_ansur(space: WideSpace, rows: pd.DataFrame) -> Soldiers:
     unit = np.eye(space.directions.shape[2])
     average = ansur_evidence(rows.mean(numeric_only=True))
-    start = Gaussian(space.meet(Gaussian(np.zeros(len(unit)), unit), average, steps=5), unit)
+    # A mean is known far better than one row. What it missed would be pushed into every body's unmeasured parts.
+    closely = {name: (value, slack / 2) for name, (value, slack) in average.items()}
+    start = Gaussian(space.meet(Gaussian(np.zeros(len(unit)), unit), closely, steps=8), unit)
     bodies = np.array([space.meet(start, ansur_evidence(row)) for row in _each(rows, "ANSUR II")])
     trend = np.linalg.lstsq(_trend_features(rows), bodies)[0]
     measured = np.cov(((bodies - _trend_features(rows) @ trend) / spread_factor(rows.bmi)[:, None]).T)
@@ -100,7 +102,7 @@ def _trend_features(rows: pd.DataFrame) -> Floats:
     )
 
 
-def _volume_evidence(row: pd.Series) -> Evidence:
+def _volume_evidence(row: pd.Series) -> dict[str, tuple[float, float]]:
     tissue_l = row.weight_kg / tissue_density_kg_l(row.fat_pct)
     volume_l = tissue_l + lung_air_l(row.height_cm, tissue_l + 2)
     return {"volume_l": (volume_l, _VOLUME_SD_SHARE * volume_l)}

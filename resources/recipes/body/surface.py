@@ -19,7 +19,7 @@ class Surface:
         links = sparse.csc_array((weights.ravel(), ends), shape=(count, count))
         links = links + links.T
         self.laplacian = sparse.diags_array(links.sum(axis=1)) - links
-        self.areas = np.bincount(faces.ravel(), doubled_area.ravel() / 6, count)
+        self.areas: Floats = np.bincount(faces.ravel(), doubled_area.ravel() / 6, count).astype(float)
 
     def blur(self, field: Floats, reach_m: float) -> Floats:
         """Diffuse a (vertices, ...) field along the skin."""

@@ -15,7 +15,7 @@ from bodyscan_gui.views import KEYPOINT_NAMES
 from resources.recipes.keypoints.dressing import dress
 from resources.recipes.keypoints.scenes import lying_scene, random_patient, random_pose, random_shot
 
-EXAMPLES, HELD_OUT, STEPS, BATCH = 70_000, 2_000, 14_000, 64
+EXAMPLES, HELD_OUT, STEPS, BATCH = 60_000, 2_000, 10_000, 64
 _LYING_SHARE = 0.1
 _TURNS_DEG = {"front": 0, "back": 180, "right": 90, "left": -90}
 _MIRRORED_DIRECTION = torch.tensor([0, 1, 3, 2])

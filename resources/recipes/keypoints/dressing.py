@@ -12,7 +12,7 @@ from bodyscan_gui.fitting.studio import Exposure
 def dress(anatomy: Anatomy, exposure: Exposure, rng: np.random.Generator, clothed: bool) -> Mask:
     image = exposure.mask.astype(np.uint8)
     skin_px = exposure.points_px[: anatomy.vertex_count]
-    px_per_m = np.ptp(skin_px[:, 1]) / 1.7
+    px_per_m = float(np.ptp(skin_px[:, 1])) / 1.7
 
     def at(name: str) -> np.ndarray:
         return exposure.points_px[anatomy.landmark(name)]
