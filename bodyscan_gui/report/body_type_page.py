@@ -3,13 +3,13 @@
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.typesetting import Style
-from bodyscan_gui.report.what_if_page import draw_body_panels, draw_row, write
+from bodyscan_gui.report.what_if_page import ROW_HEIGHT, draw_body_panels, draw_row, write
 from bodyscan_gui.report.what_if_rows import cluster_text, factor_rows, nearest_rows
 from bodyscan_gui.simulation.body_type import BodyType
 from bodyscan_gui.simulation.figures import OUR_THRESHOLDS
 from bodyscan_gui.simulation.wording import DECILES
 
-_PANEL_HEIGHT = 250.0
+_TALLEST_PANEL, _SHORTEST_PANEL = 260.0, 120.0
 
 
 def draw_body_type_page(pages: Pages, body_type: BodyType) -> None:
@@ -21,17 +21,21 @@ def draw_body_type_page(pages: Pages, body_type: BodyType) -> None:
         write(pages, OUR_THRESHOLDS, theme.CAPTION)
         pages.y += 8
         write(pages, "Size cluster", theme.HEADING)
-        write(pages, f"{cluster_text(body_type)} {DECILES}", theme.TEXT)
+        write(pages, cluster_text(body_type), theme.TEXT)
+        write(pages, DECILES, theme.CAPTION)
         draw_row(pages, ("", "You", "Your cluster"), theme.QUIET)
         for row in factor_rows(body_type):
             draw_row(pages, row.cells, theme.TEXT)
         pages.y += 12
     write(pages, f"The nearest reference body among {body_type.peers.label}", theme.HEADING)
+    rows = nearest_rows(body_type, pages.options.units)
     # A group's library holds scans of real people, which are not for another patient to take home.
     if not pages.options.hide_sensitive and body_type.nearest.shelf.is_synthetic and body_type.nearest.body:
         bodies = {"You": body_type.baseline.body, "Nearest (synthetic)": body_type.nearest.body}
         pages.y += 4
-        draw_body_panels(pages.sheet, pages.take(_PANEL_HEIGHT), bodies)
+        room = pages.bottom - pages.y - ROW_HEIGHT * (len(rows) + 1) - 4
+        draw_body_panels(pages.sheet, pages.take(min(max(room, _SHORTEST_PANEL), _TALLEST_PANEL)), bodies)
+        pages.y += 4
     draw_row(pages, ("", "You", "Nearest", "Difference"), theme.QUIET)
-    for row in nearest_rows(body_type, pages.options.units):
+    for row in rows:
         draw_row(pages, row.cells, theme.TEXT)

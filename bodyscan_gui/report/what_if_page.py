@@ -15,7 +15,7 @@ from bodyscan_gui.simulation.plans import Plan
 from bodyscan_gui.simulation.what_if import WhatIf
 from bodyscan_gui.simulation.wording import ILLUSTRATION, basis, plan_facts
 
-_ROW_HEIGHT = 15.5
+ROW_HEIGHT = 15.5
 _COLUMN_WIDTH = 78.0
 _TALLEST_PANEL, _SHORTEST_PANEL = 400.0, 200.0
 _BOLD = Style(8.5, theme.INK, bold=True)
@@ -31,7 +31,7 @@ def draw_what_if_page(pages: Pages, what_if: WhatIf) -> None:
     pages.y += 8
     rows = change_rows(what_if, units, hidden)
     if not hidden:
-        room = pages.bottom - pages.y - _ROW_HEIGHT * (len(rows) + 1) - 48
+        room = pages.bottom - pages.y - ROW_HEIGHT * (len(rows) + 1) - 48
         panel = pages.take(float(np.clip(room, _SHORTEST_PANEL, _TALLEST_PANEL)))
         draw_body_panels(pages.sheet, panel, {"Now": what_if.now, "After": what_if.after})
         pages.y += 10
@@ -49,7 +49,7 @@ def write(pages: Pages, text: str, style: Style) -> None:
 
 def draw_row(pages: Pages, cells: tuple[str, ...], style: Style) -> None:
     """A label, and figures in columns at the right."""
-    box = pages.take(_ROW_HEIGHT)
+    box = pages.take(ROW_HEIGHT)
     pages.sheet.text(cells[0], box.left, box.top + 11, style)
     for place, cell in enumerate(reversed(cells[1:])):
         pages.sheet.text(cell, box.right - place * _COLUMN_WIDTH, box.top + 11, style, "right")

@@ -78,6 +78,11 @@ def baseline_of(source: Source) -> Baseline:
         result, shape = _read(Path(source))
     if result.status is Status.FAILED:
         raise InputError("This result failed, so it has no body to start from.")
+    if result.model_version != model_version():
+        raise InputError(
+            f"This result was made with body model {result.model_version}, and simulation needs {model_version()}: "
+            "analyse the pictures again with that one."
+        )
     if shape is None:
         raise InputError("This visit has no body to start from: that needs photos or a DXA image.")
     return Baseline(result, shape)
@@ -87,7 +92,7 @@ def _read(path: Path) -> tuple[Result, Floats | None]:
     try:
         if path.stat().st_size > _MAX_MEGABYTES * 1e6:
             raise ValueError
-        return _parse(json.loads(path.read_bytes()), path.name)
+        return _parse(json.loads(path.read_bytes()))
     except InputError:
         raise
     except OSError as error:
@@ -96,7 +101,7 @@ def _read(path: Path) -> tuple[Result, Floats | None]:
         raise InputError(f"{path} is not a result.json from BodyScan, or it is damaged.") from error
 
 
-def _parse(stored: Mapping[str, Any], file_name: str) -> tuple[Result, Floats | None]:
+def _parse(stored: Mapping[str, Any]) -> tuple[Result, Floats | None]:
     facts = dict(stored["patient"])
     patient = Patient(patient_id=facts.pop("id"), **facts)
     values = {
@@ -107,13 +112,8 @@ def _parse(stored: Mapping[str, Any], file_name: str) -> tuple[Result, Floats | 
         Message(Status(each["status"]), str(each["code"]), str(each["text"])) for each in stored["messages"]
     )
     result = Result(patient, stored["model_version"], messages, values, calibration_name=stored["calibration"] or "")
-    if stored["shape"] is None:
+    if stored["shape"] is None or result.model_version != model_version():
         return result, None
-    if result.model_version != model_version():
-        raise InputError(
-            f"{file_name} was made with body model {result.model_version}, and this is {model_version()}: "
-            "analyse the pictures again."
-        )
     shape = np.array(stored["shape"], float).reshape(load_body_model(patient.sex).component_count)
     if not (np.abs(shape) < _WILDEST_SCORE).all() or not all(each.value >= 0 for each in values.values()):
         raise ValueError

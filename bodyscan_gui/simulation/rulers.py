@@ -23,5 +23,6 @@ class Ruler:
         if len(self.axes) == 1:
             ends = self.vertices[[flat.argmin(), flat.argmax()]]
             return span(vertices_m, ends[0], ends[1], self.axes[0]).times(CM_PER_M)
-        hull = self.vertices[cv2.convexHull(np.ascontiguousarray(flat, np.float32), returnPoints=False).ravel()]
+        corners = cv2.convexHull(np.ascontiguousarray(flat, np.float32), returnPoints=False)
+        hull = self.vertices[corners.ravel().astype(int)]
         return path_length(vertices_m * np.isin(range(3), self.axes), [*hull, hull[0]]).times(CM_PER_M)

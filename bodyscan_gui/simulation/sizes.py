@@ -55,7 +55,7 @@ class Sizes:
 
 
 def log_girth(traits: Traits) -> Floats:
-    return np.log([traits[name] for name in ("chest_cm", "waist_navel_cm", "hip_cm")]).mean(axis=0)
+    return np.mean([np.log(traits[name]) for name in ("chest_cm", "waist_navel_cm", "hip_cm")], axis=0)
 
 
 @cache

@@ -90,7 +90,8 @@ def simulate(source: Source, goal: Plan | Target | int | str) -> WhatIf:
             asked = {goal.name: goal.value / now[goal.name]}
             shape, ratios = _meet(baseline, asked, FREE_WEIGHT_SD)
         changes = {name: Change(now[name], now[name] * ratio, name in asked) for name, ratio in ratios.items()}
-        changes["bmi"] = Change(*(_bmi(baseline, now["weight_kg"] * each) for each in (1, ratios["weight_kg"])), False)
+        bmi = _bmi(baseline, now["weight_kg"])
+        changes["bmi"] = Change(bmi, bmi * ratios["weight_kg"], False)
         # The predictor compares people; it cannot tell muscle gained by training from fat, so plans go without it.
         if isinstance(goal, Target):
             changes |= _composition(baseline, changes)

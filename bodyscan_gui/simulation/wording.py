@@ -4,7 +4,7 @@ from bodyscan_gui.simulation.plans import Plan
 from bodyscan_gui.simulation.what_if import WhatIf
 
 ILLUSTRATION = "An illustration of average effects, not a prediction. People differ widely in how they change."
-DECILES = "P1 is the lowest tenth of that group and P10 the highest. Each factor allows for those above it."
+DECILES = "P1 is the lowest tenth of the sex and age group, and P10 the highest. Each factor allows for those above it."
 
 _ALWAYS_SHOWN = ("weight_kg", "bmi", "chest_cm", "hip_cm", "upper_arm_cm", "thigh_cm", "calf_cm")
 _COMPOSITION_SHOWN = ("fat_pct", "fat_kg", "lean_kg", "vat_area_cm2")
@@ -30,8 +30,8 @@ def basis(what_if: WhatIf) -> str:
     """Where the figures come from; the given ones are in bold."""
     if isinstance(what_if.goal, Plan):
         return (
-            "Rows in bold are the study's average changes. It did not report the others, which only follow from the "
-            "smallest likely change of shape. Height and bones stay as they are."
+            "Rows in bold are the study's average changes. The plan has none for the others, which only follow from "
+            "the smallest likely change of shape. Height and bones stay as they are."
         )
     return (
         "The row in bold is the target. The others follow as they differ between people of the same height and age. "

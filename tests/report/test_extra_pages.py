@@ -21,7 +21,7 @@ def pages_of(result, **options):
 def test_the_pages_come_only_when_chosen(result):
     assert len(pages_of(result)) == 1
     extras = {"what_if": simulate(result, Target("weight_kg", 62)), "body_type": classify_body(result)}
-    _, (what_if, pictures), (body_type, _) = pages_of(result, units=Units.US, **extras)
+    _, (what_if, pictures), (body_type, _) = pages_of(result, units=Units.US, paper="letter", **extras)
     assert "Weight 149.9 lb 136.7 lb −13.2 −8.8 %" in what_if
     assert "Fat mass" in what_if
     assert pictures == 4

@@ -111,6 +111,11 @@ def test_a_plan_is_only_for_the_sex_it_was_studied_in(fitted_demo):
         simulate(fitted_demo, 13)
 
 
+def test_another_body_models_scores_are_never_read_as_ours(fitted_demo):
+    with pytest.raises(InputError, match="made with body model smpl"):
+        simulate(replace(fitted_demo, model_version="smpl"), 11)
+
+
 def test_nothing_is_simulated_in_pregnancy():
     with pytest.raises(InputError, match="pregnancy"):
         simulate(baseline_for("female", 166, 80, 30, conditions={"pregnancy"}), Target("weight_kg", 70))

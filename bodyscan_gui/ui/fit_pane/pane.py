@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QTabWidget
 from bodyscan_gui.messages import Status
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.results import Result
+from bodyscan_gui.ui.explore.launcher import Launcher
 from bodyscan_gui.ui.fit_pane.exports import export_menu
 from bodyscan_gui.ui.fit_pane.measures import MeasureTable
 from bodyscan_gui.ui.fit_pane.outlines import Outlines
@@ -31,7 +32,8 @@ class FitPane(QStackedWidget):
         self._result: Result | None = None
         self.viewport, self.tape = Viewport(work.jobs), MovableTape(work)
         self.table, self._outlines, self._charts = MeasureTable(), Outlines(work), SolverCharts()
-        self.waiting, self.no_body = Waiting(work, "human"), Placeholder("human")
+        self.explore = Launcher(work)
+        self.waiting, self.no_body = Waiting(work, "human", self.explore.without_patient), Placeholder("human")
         self._messages, self._provenance = MessageList(most=2), label("", "small", wrap=True)
         self._stage = QStackedWidget()
         self._stage.addWidget(self._body_card())
@@ -47,6 +49,7 @@ class FitPane(QStackedWidget):
 
     def release(self) -> None:
         self.viewport.view.release()
+        self.explore.release()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_result()
@@ -72,7 +75,7 @@ class FitPane(QStackedWidget):
         self.export.setMenu(export_menu(self.export, self._work))
         foot = row(self._provenance, self.export)
         foot.setStretchFactor(self._provenance, 1)
-        card = frame(column(self._messages, self.tabs, foot, margin=14), "card")
+        card = frame(column(self._messages, self.tabs, self.explore, foot, margin=14), "card")
         card.setFixedWidth(480)
         return card
 

@@ -20,6 +20,8 @@ class Scene:
     vertex_colours: Floats
     """(vertices, 3) from 0 to 255."""
     tapes_m: tuple[Floats, ...]
+    frame_m: float | None = None
+    """The height that the camera takes in, from the floor; the body's own by default."""
 
 
 def skin_colours(body: Body) -> Floats:
@@ -28,8 +30,12 @@ def skin_colours(body: Body) -> Floats:
 
 def residual_colours(residuals_mm: Floats) -> Floats:
     """Warm where the mask lies outside the body, blue where inside, and bare skin where they agree or none is near."""
+    return diverging_colours(np.nan_to_num(residuals_mm) / RESIDUAL_RANGE_MM)
+
+
+def diverging_colours(share: Floats) -> Floats:
+    """From blue at -1 through bare skin to warm at 1."""
     stops = np.array([_rgb(INSIDE), _rgb(SKIN), _rgb(ATTENTION)])
-    share = np.nan_to_num(residuals_mm) / RESIDUAL_RANGE_MM
     return np.column_stack([np.interp(share, [-1, 0, 1], channel) for channel in stops.T])
 
 

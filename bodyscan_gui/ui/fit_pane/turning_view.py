@@ -60,7 +60,7 @@ class TurningView(QWidget):
     def turn_to(self, turn_deg: float) -> None:
         self._turn_deg = turn_deg
         if self._scene is not None:
-            height = self._scene.body.vertices_m[:, 1].max()
+            height = self._scene.frame_m or self._scene.body.vertices_m[:, 1].max()
             distance = 0.55 * height / np.tan(np.radians(_VIEW_ANGLE_DEG / 2))
             angle, middle = np.radians(turn_deg), np.array([0, height / 2, 0])
             eye = middle + distance * np.array([-np.sin(angle), 0, np.cos(angle)])

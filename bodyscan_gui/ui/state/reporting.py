@@ -1,5 +1,7 @@
 """The PDF of the final result, and the doubts that stand in the way of printing it."""
 
+from typing import Any, Literal
+
 from PySide6.QtCore import QObject, Signal
 
 from bodyscan_gui.messages import Message, Status
@@ -28,6 +30,7 @@ class Reporting(QObject):
         self.problem = ""
         self.accepted_by = ""
         self.include_photos = False
+        self._extra_pages: dict[str, Any] = {}
         self.is_kept = False
         """Whether this PDF has been saved or printed."""
         fitting.changed.connect(self._follow_result)
@@ -51,6 +54,7 @@ class Reporting(QObject):
             include_photos=self.include_photos,
             accepted_doubts=frozenset(doubt.code for doubt in self.doubts if self.accepted_by),
             accepted_by=self.accepted_by,
+            **self._extra_pages,
         )
 
     @property
@@ -71,6 +75,12 @@ class Reporting(QObject):
     def set_include_photos(self, include: bool) -> None:
         self.include_photos = include
         self.remake()
+
+    def set_extra_page(self, option: Literal["what_if", "body_type"], content: object) -> None:
+        """Holds for this result alone. None takes the page out."""
+        if self._extra_pages.get(option) is not content:
+            self._extra_pages[option] = content
+            self.remake()
 
     def remake(self) -> None:
         self._latest.drop()
@@ -97,6 +107,7 @@ class Reporting(QObject):
             self.changed.emit()
         else:
             self.result, self.accepted_by = self._fitting.final, ""
+            self._extra_pages.clear()
             self.remake()
 
     def _follow_setting(self, name: str) -> None:

@@ -63,6 +63,8 @@ class Settings(QObject):
     models_folder = _Stored[Path | None](Path, None)
     download_declined = _Stored(_flag, False)
     calibration = _Stored[Path | None](Path, None)
+    own_plans = _Stored[Path | None](Path, None)
+    body_library = _Stored[Path | None](Path, None)
     station_focal_px = _Stored[float | None](float, None)
     station_size_px = _Stored(str, "")
     """The size of the pictures that `station_focal_px` holds for."""

@@ -1,5 +1,7 @@
 """What the Fit and Report panes show while there is no result to show."""
 
+from PySide6.QtWidgets import QWidget
+
 from bodyscan_gui.messages import Status
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Placeholder
@@ -7,9 +9,9 @@ from bodyscan_gui.ui.widgets.parts import button
 
 
 class Waiting(Placeholder):
-    def __init__(self, work: Workstation, glyph: str) -> None:
+    def __init__(self, work: Workstation, glyph: str, *actions: QWidget) -> None:
         retry = button("Try again", work.fitting.run)
-        super().__init__(glyph, "", "", retry)
+        super().__init__(glyph, "", "", retry, *actions)
         self._fitting, self._visit, self.retry = work.fitting, work.visit, retry
         work.fitting.changed.connect(self._refresh)
         self._refresh()

@@ -44,7 +44,7 @@ def fitted_heads(base: Floats, directions: Floats, rulers: Mapping[str, Ruler], 
 def bake(tables: Path) -> ShapeSpace:
     ansur, head = pd.read_csv(tables / "ansur2.csv.gz"), AnnyHead()
     rulers, directions = head_rulers(head), head.deformations()
-    heads = []
+    heads: list[Floats] = []
     for sex in Sex:
         rows = ansur[ansur.sex == sex[0].upper()].head(PEOPLE_PER_SEX)
         heads += fitted_heads(head.of_sex(sex), directions, rulers, rows)

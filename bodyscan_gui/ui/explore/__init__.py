@@ -1,0 +1,1 @@
+"""What if, body type and the shape explorer, which open from the Fit pane."""
