@@ -11,7 +11,7 @@ from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.fitting.solver import fit_body
 from bodyscan_gui.fitting.target import Target
-from bodyscan_gui.fitting.uncertainty import exact, honest_covariance, measures_of
+from bodyscan_gui.fitting.uncertainty import exact, pictured_measures
 from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, part_of, silent
@@ -74,7 +74,7 @@ def _from_views(
         return Result(patient, model_version(), tuple(messages), fit=fit)
 
     names = (*model.measurer.names, "weight_kg")
-    measures = measures_of(model, fit.shape, honest_covariance(fit), names)
+    measures = pictured_measures(model, fit, names, patient.tape_cm)
     messages += check_tape(patient, measures)
     measures = measures.given_tape(patient.tape_cm)
     values = {name: measures.estimate(name) for name in model.measurer.names}
@@ -90,7 +90,7 @@ def _from_views(
             if unweighed == patient
             else fit_body(model, unweighed, targets, start=earlier.outline_fit, progress=later)
         )
-        weight = measures_of(model, outline_fit.shape, honest_covariance(outline_fit), ["weight_kg"])
+        weight = pictured_measures(model, outline_fit, ["weight_kg"], {})
         values["bmi_from_shape"] = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
     messages += check_weight(patient, values.get("bmi_from_shape"))
 

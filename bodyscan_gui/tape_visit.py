@@ -5,7 +5,7 @@ import numpy as np
 from bodyscan_gui.body.model import load_body_model, model_version
 from bodyscan_gui.body.typical import TAPE_SD_SHARE
 from bodyscan_gui.composition.estimate import estimate_composition
-from bodyscan_gui.fitting.uncertainty import Measures, exact, measures_of
+from bodyscan_gui.fitting.uncertainty import Measures, exact, mesh_measures
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.quantities import QUANTITIES
@@ -40,5 +40,5 @@ def _iliac_waist_from_other_site(patient: Patient, weight_kg: float) -> Measures
         return None
     model = load_body_model(patient.sex)
     prior = model.prior.given(patient.height_cm, weight_kg, patient.age_y)
-    expected = measures_of(model, prior.mean, np.linalg.inv(prior.precision), (_ILIAC, *waists))
-    return expected.given_tape(waists).subset([_ILIAC])
+    expected = mesh_measures(model, prior.mean, np.linalg.inv(prior.precision), (_ILIAC, *waists))
+    return expected.with_floors().given_tape(waists).subset([_ILIAC])

@@ -37,6 +37,8 @@ class Settings:
     """The share of the reach that is left where the mask lies outside the body, as hair and clothes do."""
 
     keypoint_inflation: float = 2.0
+    edge_mean_m: float = 0.0008
+    """Tight clothes and a segmenter's blur put a photo's edge this far outside the skin."""
     edge_sd_m: float = 0.0015
     focal_share: float = 0.82
     """The usual focal length over the frame's long side: a phone's main camera."""

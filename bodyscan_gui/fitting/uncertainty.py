@@ -1,7 +1,7 @@
 """The measures of a fitted body, with their joint uncertainty."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,29 +10,30 @@ from bodyscan_gui.body.model import BodyModel
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.typical import TAPE_SD_SHARE
 from bodyscan_gui.fitting.fit import Fit
-from bodyscan_gui.quantities import Z_90, Estimate
+from bodyscan_gui.quantities import TAPE_NAMES, Z_90, Estimate
 
 # docs/methods.md says how these were chosen.
-HESSIAN_INFLATION = 1.5
-CLEAN_GAP_MM = 3.5
+_HESSIAN_INFLATION = 1.1
+_CLEAN_GAP_MM = 3.4
 """The root mean square gap between body and mask, on the trunk and legs, in tight clothes."""
 _GAP_CAP_MM = 40.0
+_STEEP_TILT_DEG = 20.0
+"""A camera this steep doubles the variance."""
 _FLOOR_SHARE = 0.012
 _FLOOR_SHARES = {
+    **{name: 0.017 for name in TAPE_NAMES if name.startswith("waist")},
     "stature_cm": 0.0,
-    "weight_kg": 0.015,
+    "weight_kg": 0.018,
     "volume_l": 0.008,
-    "neck_cm": 0.03,
-    "upper_arm_cm": 0.03,
-    "forearm_cm": 0.025,
-    "wrist_cm": 0.03,
-    "thigh_cm": 0.02,
-    "mid_thigh_cm": 0.02,
-    "calf_cm": 0.02,
-    "ankle_cm": 0.03,
-    "arm_length_cm": 0.018,
-    "inseam_cm": 0.015,
-    "biacromial_cm": 0.025,
+    "neck_cm": 0.025,
+    "chest_cm": 0.011,
+    "hip_cm": 0.009,
+    "upper_arm_cm": 0.015,
+    "wrist_cm": 0.031,
+    "thigh_cm": 0.026,
+    "mid_thigh_cm": 0.022,
+    "ankle_cm": 0.018,
+    "inseam_cm": 0.014,
     "head_volume_l": 0.04,
     "arms_volume_l": 0.03,
 }
@@ -61,34 +62,54 @@ class Measures:
         return Measures(tuple(names), self.means[at], self.covariance[np.ix_(at, at)])
 
     def given_tape(self, tape_cm: Mapping[str, float]) -> "Measures":
-        """Real tape also corrects the part of the error that the mesh cannot show."""
+        return self._updated(tape_cm, 1)
+
+    def without_tape(self, tape_cm: Mapping[str, float]) -> "Measures":
+        """Undo `given_tape`: for Gaussians, that is the same update with a negative variance."""
+        return self._updated(tape_cm, -1)
+
+    def surprise(self, name: str, typed_cm: float) -> float:
+        """How many standard deviations a typed measure lies from this one."""
+        at = self.names.index(name)
+        return abs(typed_cm - self.means[at]) / np.sqrt(self.covariance[at, at] + (TAPE_SD_SHARE * typed_cm) ** 2)
+
+    def with_floors(self) -> "Measures":
+        floors = self.means * [_FLOOR_SHARES.get(name, _FLOOR_SHARE) for name in self.names]
+        waists = np.array([name.startswith("waist") for name in self.names])
+        likeness = np.maximum(np.eye(len(waists)), _WAIST_LIKENESS * np.outer(waists, waists))
+        return replace(self, covariance=self.covariance + likeness * np.outer(floors, floors))
+
+    def widened(self, variance_factor: float) -> "Measures":
+        return replace(self, covariance=self.covariance * variance_factor)
+
+    def _updated(self, tape_cm: Mapping[str, float], sign: int) -> "Measures":
         at = [index for index, name in enumerate(self.names) if name in tape_cm]
         typed = np.array([tape_cm[self.names[index]] for index in at])
-        doubt = self.covariance[np.ix_(at, at)] + np.diag((TAPE_SD_SHARE * typed) ** 2)
+        doubt = self.covariance[np.ix_(at, at)] + sign * np.diag((TAPE_SD_SHARE * typed) ** 2)
         gain = np.linalg.solve(doubt, self.covariance[at]).T
         means = self.means + gain @ (typed - self.means[at])
         return Measures(self.names, means, self.covariance - gain @ self.covariance[at])
 
 
-def measures_of(model: BodyModel, shape: Floats, shape_covariance: Floats, names: Sequence[str]) -> Measures:
+def mesh_measures(model: BodyModel, shape: Floats, shape_covariance: Floats, names: Sequence[str]) -> Measures:
     points = model.points(shape)
-    values, slopes = (
-        np.array(column) for column in zip(*(model.measure(shape, points, n) for n in names), strict=True)
-    )
-    floors = values * [_FLOOR_SHARES.get(name, _FLOOR_SHARE) for name in names]
-    waists = np.array([name.startswith("waist") for name in names])
-    likeness = np.maximum(np.eye(len(names)), _WAIST_LIKENESS * np.outer(waists, waists))
-    return Measures(tuple(names), values, slopes @ shape_covariance @ slopes.T + likeness * np.outer(floors, floors))
+    values, slopes = map(np.array, zip(*(model.measure(shape, points, name) for name in names), strict=True))
+    return Measures(tuple(names), values, slopes @ shape_covariance @ slopes.T)
 
 
-def honest_covariance(fit: Fit) -> Floats:
-    """The inverse Hessian, widened for what the model leaves out, and more so for poor masks and loose clothes."""
-    return fit.covariance * HESSIAN_INFLATION**2 * (1 + (body_gap_mm(fit) / CLEAN_GAP_MM) ** 2) / 2
+def pictured_measures(model: BodyModel, fit: Fit, names: Sequence[str], tape_cm: Mapping[str, float]) -> Measures:
+    """What the pictures say, with honest doubt. `tape_cm`, which the fit used, is taken out so as to count once."""
+    of_mesh = mesh_measures(model, fit.shape, fit.covariance, names).without_tape(tape_cm)
+    return of_mesh.widened(_HESSIAN_INFLATION**2).with_floors().widened(_capture_doubt(fit))
 
 
-def body_gap_mm(fit: Fit) -> float:
+def _capture_doubt(fit: Fit) -> float:
+    """About one for a good capture; more for poor masks, loose clothes and a steep camera."""
     gaps = [view.gap_mm[np.isin(view.part, [Part.TRUNK, Part.THIGH, Part.SHANK])] for view in fit.views]
-    return float(np.sqrt(np.mean(np.minimum(np.abs(np.concatenate([*gaps, [CLEAN_GAP_MM]])), _GAP_CAP_MM) ** 2)))
+    mean_square = np.mean(np.minimum(np.abs(np.concatenate([*gaps, [_CLEAN_GAP_MM]])), _GAP_CAP_MM) ** 2)
+    steepness = np.mean([(view.tilt_deg / _STEEP_TILT_DEG) ** 2 for view in fit.views])
+    # A gap can also be small because the body has followed the clothes, so it earns little credit.
+    return float(max(0.9, 0.4 + 0.6 * mean_square / _CLEAN_GAP_MM**2) * (1 + steepness))
 
 
 def exact(value: float) -> Estimate:

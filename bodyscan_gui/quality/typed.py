@@ -8,8 +8,8 @@ from bodyscan_gui.patient import Patient
 from bodyscan_gui.quantities import QUANTITIES, Estimate
 
 WEIGHT_TOLERANCE = 0.15
-_TAPE_TOLERANCE = 0.045
-"""The fit is pulled towards typed tape, so a gap that remains this large began as a much larger one."""
+_MOST_TAPE_SURPRISE = 3.3
+"""In standard deviations: one honest measure in a thousand."""
 
 
 def check_weight(patient: Patient, bmi_from_shape: Estimate | None) -> Iterator[Message]:
@@ -21,8 +21,8 @@ def check_weight(patient: Patient, bmi_from_shape: Estimate | None) -> Iterator[
         yield Message(Status.REVIEW, "weight_disagrees", text)
 
 
-def check_tape(patient: Patient, of_mesh: Measures) -> Iterator[Message]:
+def check_tape(patient: Patient, pictured: Measures) -> Iterator[Message]:
     for name, typed in patient.tape_cm.items():
-        if name in of_mesh.names and abs(typed / of_mesh.estimate(name).value - 1) > _TAPE_TOLERANCE:
+        if name in pictured.names and pictured.surprise(name, typed) > _MOST_TAPE_SURPRISE:
             text = f"The typed measure “{QUANTITIES[name].label}” does not match the outlines: measure it again."
             yield Message(Status.REVIEW, f"tape_disagrees_{name}", text)

@@ -12,6 +12,7 @@ from sklearn.linear_model import LinearRegression
 
 from bodyscan_gui.research.batch import run_batch
 from bodyscan_gui.research.calibrate import calibrate_files
+from tests.benchmarks.simulated_bodies import change_of_waist
 
 GIRTHS = ["bodym_chest_cm", "bodym_waist_cm", "bodym_hip_cm"]
 WAISTS = ["waist_narrowest_cm", "waist_who_cm", "waist_iliac_cm", "waist_navel_cm"]
@@ -102,12 +103,13 @@ def main(data, out):
     reference = pd.read_csv(bodym / "reference.csv", index_col="id")
     training = batch(bodym / "calibrate.csv", out / "calibrate.csv", weight_check=False)
     calibration = out / "bodym.cal"
-    calibrate_files(out / "calibrate.csv", bodym / "reference.csv", calibration, overwrite=True)
+    learned = calibrate_files(out / "calibrate.csv", bodym / "reference.csv", calibration, overwrite=True)
     for name in ("check", "wild"):
         # The reference's names are new measures, so the built-in ones stay as shipped.
         rows = batch(bodym / f"{name}.csv", out / f"{name}.csv", calibration=calibration)
         calibrated(name, rows, reference)
         uncalibrated(name, rows, training, reference)
+    change_of_waist(60, learned, "bodym_waist_cm")
     against_surveys(training, data / "tables")
     fronts = pd.read_csv(bodym / "check.csv").drop(columns="side")
     fronts.assign(front=[(bodym / path).resolve() for path in fronts.front]).to_csv(out / "fronts.csv", index=False)

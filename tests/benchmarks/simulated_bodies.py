@@ -90,17 +90,18 @@ def heavy_patients(count):
     print(" ", table.status.value_counts(normalize=True).to_dict(), table.doubts.explode().value_counts().to_dict())
 
 
-def change_of_waist(count):
+def change_of_waist(count, calibration=None, name="waist_iliac_cm"):
     rng, readings = np.random.default_rng(1), []
     for seed in range(count):
         patient = someone(rng, rng.uniform(21, 36))
         before = KnownBody.drawn(patient, seed)
         after = KnownBody.drawn(patient, seed, waist_iliac_cm=before.true("waist_iliac_cm") - 3.3)
         first, second = (
-            analyze(patient, body.pair(), weight_check=False).values["waist_iliac_cm"].value for body in (before, after)
+            analyze(patient, body.pair(), calibration=calibration, weight_check=False).values[name].value
+            for body in (before, after)
         )
         readings.append(3 * (first - second) / (before.true("waist_iliac_cm") - after.true("waist_iliac_cm")))
-    print(f"3 cm of waist at one weight reads as {np.mean(readings):.2f} cm (SD {np.std(readings):.2f})")
+    print(f"3 cm of waist at one weight reads in {name} as {np.mean(readings):.2f} cm (SD {np.std(readings):.2f})")
 
 
 if __name__ == "__main__":
