@@ -12,10 +12,12 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.posing import posed_points
+from bodyscan_gui.body.skeleton import pose_from_degrees
 from bodyscan_gui.fitting.rim import fill, find_folds
 from resources.recipes.keypoints.scenes import random_lying_pose
 
 MM_PER_PX = 2.4
+USUAL_POSE = pose_from_degrees(shrug=8, arm_out=-24, arm_twist=25, elbow_bend=10, leg_out=0.5, toes_down=40)
 # How far a section sinks, as a share of its depth at 30 % fat, by height as a share of stature. At the waist that is
 # the difference between ANSUR II's standing depth and NHANES's supine one.
 _SINKING = {0.05: 0.0, 0.2: 0.05, 0.28: 0.02, 0.42: 0.07, 0.51: 0.12, 0.62: 0.09, 0.73: 0.05, 0.84: 0.0}

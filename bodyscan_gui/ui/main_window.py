@@ -50,12 +50,14 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
         add_command(self, "next_step", self.status.next.click)
         add_command(self, "add_photos", self._choose_photos)
+        add_command(self, "add_scan", self.import_pane.choose_scan)
         self.notice = Notice(icon_button("close", "Dismiss", lambda: self.notice.say("")))
         page = column(self.notice, self.panes, gap=10, margin=14)
         page.setStretchFactor(self.panes, 1)
         self.setCentralWidget(frame(column(self.header, page, self.status, gap=0)))
         work.warned.connect(self._warn)
         self.import_pane.photos_chosen.connect(self._add_files)
+        self.import_pane.scan_chosen.connect(partial(self._add_files, are_scans=True))
         for signal in (work.visit.shots_changed, work.visit.details_changed):
             signal.connect(self._show_step)
         self.restoreGeometry(work.settings.store.value("geometry", b""))  # type: ignore[arg-type]
@@ -103,7 +105,7 @@ class MainWindow(QMainWindow):
         # Once the drop has ended: the file manager waits for it, and there may be a question to ask.
         QTimer.singleShot(0, self, partial(self._add_files, _files(event.mimeData())))
 
-    def _add_files(self, paths: list[Path]) -> None:
+    def _add_files(self, paths: list[Path], are_scans: bool = False) -> None:
         """After a report has gone out, new photos are most likely the next patient's."""
         if self.work.reporting.is_kept and not self._ask(
             "This visit's report has been saved or printed.",
@@ -114,7 +116,10 @@ class MainWindow(QMainWindow):
             self.new_visit()
         self.notice.say("")
         self.go_to(self.import_pane)
-        self.work.masking.add_files(paths)
+        if are_scans:
+            self.work.scans.read(paths)
+        else:
+            self.work.masking.add_files(self.work.scans.take_exports(paths))
 
     def _choose_photos(self) -> None:
         self.go_to(self.import_pane)

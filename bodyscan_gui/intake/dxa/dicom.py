@@ -10,6 +10,7 @@ from pydicom.pixels import apply_color_lut, pixel_array
 
 from bodyscan_gui.arrays import Pixels
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.dxa import lossless_jpeg
 from bodyscan_gui.intake.dxa.elements import header_of, numbers, text
 from bodyscan_gui.intake.dxa.picture import MOST_MEGAPIXELS, DxaPicture, Spacing, grey_pixels
 
@@ -23,6 +24,8 @@ _SITES = {
 }
 _NAMING_ELEMENTS = ("ProtocolName", "PerformedProcedureStepDescription", "SeriesDescription", "BodyPartExamined")
 _LONGEST_TABLE_CM = 260
+
+lossless_jpeg.register()
 
 
 class DicomFile:

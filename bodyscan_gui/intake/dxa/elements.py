@@ -38,7 +38,9 @@ def text(dataset: Dataset, keyword: str) -> str:
 def numbers(dataset: Dataset, keyword: str) -> tuple[float, ...]:
     """Empty unless every value is a positive number."""
     try:
-        values = tuple(float(part.strip("' ")) for part in text(dataset, keyword).strip("[]").split(", "))
+        values = tuple(
+            float(part.strip("' ").replace(",", ".")) for part in text(dataset, keyword).strip("[]").split(", ")
+        )
     except ValueError:
         return ()
     return values if all(math.isfinite(value) and value > 0 for value in values) else ()

@@ -10,7 +10,7 @@ from PIL import Image
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.dxa.picture import MOST_MEGAPIXELS, DxaPicture, grey_pixels
 from bodyscan_gui.intake.dxa.sources import dicom_files, files_under, is_export, read_whole
-from bodyscan_gui.intake.photos import read_photo
+from bodyscan_gui.intake.photos import PHOTO_SUFFIXES, read_photo
 
 MOST_IMAGES = 200
 """That are not named as a scan of one part. An exam has two or three."""
@@ -88,4 +88,6 @@ def _ordinary_picture(path: Path) -> DxaPicture:
     ):
         if image.mode.startswith("I") and image.width * image.height <= MOST_MEGAPIXELS * 1e6:
             return DxaPicture(grey_pixels(np.asarray(image)))
+    if path.suffix.lower() not in PHOTO_SUFFIXES and path.suffix[1:].isalpha():
+        raise InputError(f"{path.name} is not a DICOM file, a zip, a PNG or a JPEG.")
     return DxaPicture(read_photo(path).pixels)

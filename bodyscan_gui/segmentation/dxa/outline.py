@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bodyscan_gui.arrays import Floats, Mask, Pixels
+from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.dxa.tissue import backgrounds, coloured_pixels, disc, without_markings
 
 WORKING_LENGTH_PX = 800
@@ -29,7 +30,7 @@ class Outlined(NamedTuple):
 
 
 def outline_body(crop: Pixels) -> Outlined | None:
-    """At working resolution; None if there is no flat background, or nothing on it."""
+    """At working resolution; None if there is no flat background, or nothing long enough on it."""
     zoom = WORKING_LENGTH_PX / len(crop)
     if 0.9 < zoom < 1.2:
         zoom = 1.0
@@ -45,12 +46,13 @@ def outline_body(crop: Pixels) -> Outlined | None:
         return None
     usual = float(np.median(level[ink]))
     inside = cv2.dilate(level, disc(max(5, 2.5 * zoom)))
-    edge = np.maximum((_EDGE_SHARE * inside).clip(*(usual * share for share in _EDGE_LIMITS)), 1.5 * found[0].noise)
+    lowest, highest = (usual * share for share in _EDGE_LIMITS)
+    edge = np.maximum((_EDGE_SHARE * inside).clip(lowest, highest), 1.5 * found[0].noise)
     if np.ptp(np.percentile(level[ink], [15, 85])) < 0.05 * usual:  # A ready-made mask has no thin edge.
         edge = usual / 2
     # The median rounds off the steps of a coarse picture, and takes away specks.
     mask = _one_body(cv2.medianBlur((level > edge).view(np.uint8), len(disc(max(5, 2.5 * zoom)))))
-    if not mask.any():
+    if Box.around(mask).height < len(mask) / 2:
         return None
     return Outlined(pixels, mask, zoom, _roughness(level / usual, mask) + coloured_pixels(pixels)[mask].mean() ** 2)
 

@@ -1,7 +1,7 @@
 """From an export to the whole-body scans in it, one for each study."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -20,6 +20,8 @@ from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.dxa.locate import find_bodies
 from bodyscan_gui.segmentation.dxa.outline import outline_body, resized
 from bodyscan_gui.views import View, ViewKind
+
+FilePath = str | os.PathLike[str]
 
 _LONGEST_PAGE_PX = 2000
 _ADULT_OUTLINE_MM = (1150, 2500)
@@ -68,12 +70,12 @@ class NoBodyError(InputError):
         """A picture in which someone might yet draw a box about the body."""
 
 
-def read_dxa(path: str | os.PathLike[str], progress: Progress = silent) -> list[DxaScan]:
+def read_dxa(path: FilePath | Iterable[FilePath], progress: Progress = silent) -> list[DxaScan]:
     """The soft-tissue image of each study that has a whole-body scan, the oldest first. Never empty."""
-    export = Export(Path(path))
+    exports = [Export(Path(each)) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     best: dict[tuple[str, ...], DxaScan] = {}
     unsolved = None
-    for count, picture in enumerate(export.pictures()):
+    for count, picture in enumerate(picture for export in exports for picture in export.pictures()):
         progress(count / (count + 3), "Looking for the whole-body image")
         header = picture.header
         study = header.patient_id, header.name, header.study_uid, str(header.scanned)
@@ -82,7 +84,7 @@ def read_dxa(path: str | os.PathLike[str], progress: Progress = silent) -> list[
         elif unsolved is None:
             unsolved = _page(picture, picture.spacings[-1])
     if not best:
-        raise NoBodyError(str(export.refusal()), unsolved)
+        raise NoBodyError(str(exports[0].refusal()) if exports else "There is no DXA file.", unsolved)
     return sorted(best.values(), key=lambda scan: scan.header.scanned or date.min)
 
 

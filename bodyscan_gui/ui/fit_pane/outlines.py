@@ -2,11 +2,14 @@
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from bodyscan_gui.fitting.fit import ViewFit
+from bodyscan_gui.ui.fit_pane.lying_picture import LyingPicture
 from bodyscan_gui.ui.look.colours import BODY, MASK
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.legend import legend
 from bodyscan_gui.ui.widgets.parts import column, configured, empty, frame, label, scrolled
 from bodyscan_gui.ui.widgets.shot_picture import ShotPicture
+from bodyscan_gui.views import ViewKind
 
 
 class Outlines(QWidget):
@@ -20,15 +23,29 @@ class Outlines(QWidget):
     def refresh(self) -> None:
         visit, fitting = self._work.visit, self._work.fitting
         empty(self._grid)
-        for place, shot in enumerate(visit.ready_shots):
+        tiles = []
+        for shot in visit.ready_shots:
             if fit := fitting.fit_of(shot):
                 picture = ShotPicture()
-                picture.setMinimumHeight(240)
                 picture.show_shot(shot, [(fit.view.mask, MASK, 0), (fit.silhouette, BODY, 0)], visit.hide_sensitive)
-                camera = (
-                    f"Camera {fit.distance_m:.1f} m away, focal length {fit.focal_px:.0f} px, "
-                    f"tilt {fit.tilt_deg:z.0f}°, roll {fit.roll_deg:z.0f}°"
-                )
-                title = label(f"{visit.label_of(shot)} · IoU {fit.iou:.3f}", "strong")
-                tile = frame(column(picture, title, label(camera, "small", wrap=True), gap=3))
-                self._grid.addWidget(tile, *divmod(place, 2))
+                tiles.append(_tile(picture, f"{visit.label_of(shot)} · IoU {fit.iou:.3f}", _camera(fit)))
+                body = None if visit.hide_sensitive else fitting.result and fitting.result.body
+                if body and fit.lying_px is not None and shot.pixels is not None:
+                    lying = LyingPicture(self._work.jobs, shot.pixels, fit.lying_px, body.faces)
+                    tiles.append(_tile(lying, "As it lay on the table", "The measures are of it standing"))
+        for place, tile in enumerate(tiles):
+            self._grid.addWidget(tile, *divmod(place, 2))
+
+
+def _tile(picture: QWidget, title: str, caption: str) -> QWidget:
+    picture.setMinimumHeight(240)
+    return frame(column(picture, label(title, "strong"), label(caption, "small", wrap=True), gap=3))
+
+
+def _camera(fit: ViewFit) -> str:
+    if fit.view.kind is ViewKind.DXA:
+        return "Scale from the file" if fit.view.mm_per_px else "Scale fitted to the height"
+    return (
+        f"Camera {fit.distance_m:.1f} m away, focal length {fit.focal_px:.0f} px, "
+        f"tilt {fit.tilt_deg:z.0f}°, roll {fit.roll_deg:z.0f}°"
+    )

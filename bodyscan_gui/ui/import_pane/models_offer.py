@@ -7,6 +7,7 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_folder
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import button, configured
+from bodyscan_gui.views import ViewKind
 
 _OFFER = (
     f"Outlining against any background needs two models: {DOWNLOAD_MB} MB, fetched once from Hugging Face. "
@@ -28,7 +29,7 @@ class ModelsOffer(Notice):
         self._work = work
         self.download, self.decline, self.bar = download, decline, bar
         self._asking, self._fetching = (download, folder, decline), (bar, cancel)
-        for signal in (networks.changed, work.jobs.changed, work.settings.changed):
+        for signal in (networks.changed, work.jobs.changed, work.settings.changed, work.visit.shots_changed):
             signal.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -39,6 +40,8 @@ class ModelsOffer(Notice):
         if job is not None:
             self.bar.setValue(round(100 * job.share))
             self.say(f"Downloading the outline models: {job.share * DOWNLOAD_MB:.0f} of {DOWNLOAD_MB} MB.")
+        elif {shot.chosen_kind for shot in self._work.visit.shots} == {ViewKind.DXA}:
+            self.say("")
         else:
             self.say(_OFFER if networks.available is False and not self._work.settings.download_declined else "")
 

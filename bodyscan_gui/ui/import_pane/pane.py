@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from bodyscan_gui.intake.photos import PHOTO_SUFFIXES
 from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.import_pane.dxa_dialog import DxaDialog
 from bodyscan_gui.ui.import_pane.models_offer import ModelsOffer
 from bodyscan_gui.ui.import_pane.patient_form import PatientForm
 from bodyscan_gui.ui.import_pane.shot_card import ShotCard
@@ -28,6 +29,7 @@ from bodyscan_gui.ui.widgets.parts import (
     side_card,
 )
 from bodyscan_gui.ui.widgets.printing import ask_and_print
+from bodyscan_gui.views import ViewKind
 
 _PICTURES = pattern("Photos and masks", PHOTO_SUFFIXES)
 _MOST_COLUMNS = 4
@@ -35,6 +37,7 @@ _MOST_COLUMNS = 4
 
 class ImportPane(QWidget):
     photos_chosen = Signal(list)
+    scan_chosen = Signal(list)
 
     def __init__(self, work: Workstation) -> None:
         super().__init__()
@@ -51,10 +54,11 @@ class ImportPane(QWidget):
             column(
                 Placeholder(
                     "image-multiple-outline",
-                    "Drop the photos here",
+                    "Drop the photos or a DXA scan here",
                     "A front and a side photo are enough. A back, the other side or repeats make it surer.\n"
                     "Whole body in the frame, close-fitting clothes, arms away from the sides.",
                     button("Choose photos…", self.choose_photos, "image-plus", "primary"),
+                    button("Choose a DXA scan…", self.choose_scan, "radiology-box-outline"),
                 )
             ),
             "drop",
@@ -65,12 +69,16 @@ class ImportPane(QWidget):
         self._pictures.addWidget(self._drop_zone)
         self._pictures.addWidget(scrolled(self._grid))
         add = button("Add photos", self.choose_photos, "image-plus")
-        tools = row(label("Photos", "title"), None, self.swap, self.background, self.guide, self.webcam, add, gap=6)
+        self.dxa = button("DXA", self.choose_scan, "radiology-box-outline")
+        self.dxa.setToolTip("A whole-body scan: DICOM, DICOMDIR, zip, PNG or JPEG. A folder can be dropped here.")
+        sources = self.webcam, self.dxa, add
+        tools = row(label("Photos", "title"), None, self.swap, self.background, self.guide, *sources, gap=6)
         pictures = column(tools, self.offer, self._pictures, gap=10)
         pictures.setStretchFactor(self._pictures, 1)
         self.setLayout(row(pictures, side_card(column(self.form, margin=16), 372), gap=14))
         for fold in (self.form.tape, self.form.stated):
             fold.opened.connect(partial(scroll_to, fold))
+        work.scans.offered.connect(lambda offer: DxaDialog(self, work, offer).open())
         visit = work.visit
         for signal in (visit.shots_changed, visit.shot_edited, visit.hiding_changed, work.masking.background_changed):
             signal.connect(self._refresh)
@@ -79,6 +87,10 @@ class ImportPane(QWidget):
     def choose_photos(self) -> None:
         if paths := ask_files(self, "Add photos", _PICTURES):
             self.photos_chosen.emit(paths)
+
+    def choose_scan(self) -> None:
+        if paths := ask_files(self, "Add a DXA scan", "All files (*)"):  # DICOM files often have no suffix.
+            self.scan_chosen.emit(paths)
 
     def show_hover(self, hovered: bool) -> None:
         restyle(self._drop_zone, "hovered", hovered)
@@ -90,7 +102,7 @@ class ImportPane(QWidget):
         for card in self.cards.values():
             card.refresh()
         views = [shot.view for shot in shots if shot.view]
-        self.swap.setVisible(len(views) == 2 and views[0].kind != views[1].kind)
+        self.swap.setVisible(len(views) == len({view.kind for view in views} - {ViewKind.DXA}) == 2)
         self.background.setText(" Remove background" if self._work.masking.background else " Background photo")
 
     def _lay_out(self, shots: list[Shot]) -> None:

@@ -40,7 +40,7 @@ class ShotCard(QFrame):
         shot, view = self._shot, self._shot.view
         self.picture.show_shot(shot, [(view.mask, MASK, 0)] if view else [], self._work.visit.hide_sensitive)
         self.kind.show_value(view.kind if view else shot.chosen_kind)
-        self.kind.setVisible(not shot.problem)
+        self.kind.setVisible(not shot.problem and shot.chosen_kind is not ViewKind.DXA)
         self._remedies.setVisible(bool(shot.problem))
         self._bar.setVisible(shot.is_pending)
         if shot.problem:

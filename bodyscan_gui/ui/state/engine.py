@@ -12,6 +12,8 @@ _MODULES = (
     "bodyscan_gui.fitting.residuals",
     "bodyscan_gui.report.capture_guide",
     "bodyscan_gui.report.pdf",
+    "bodyscan_gui.segmentation.dxa.choice",
+    "bodyscan_gui.segmentation.dxa.recognition",
     "bodyscan_gui.segmentation.faces",
     "bodyscan_gui.segmentation.segmenter",
 )

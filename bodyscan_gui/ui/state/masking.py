@@ -13,7 +13,7 @@ from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.state.history import History
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest, unwatched
 from bodyscan_gui.ui.state.networks import Networks
-from bodyscan_gui.ui.state.outlining import outline_photo, outlined_as
+from bodyscan_gui.ui.state.outlining import outline_photo, outlined_as, read_unless_scan
 from bodyscan_gui.ui.state.shot import Outlined, Shot
 from bodyscan_gui.ui.state.visit import Visit
 from bodyscan_gui.views import View, ViewKind
@@ -24,6 +24,7 @@ MOST_SHOTS = 12
 class Masking(QObject):
     background_changed = Signal()
     refused = Signal(str)
+    scan_suspected = Signal(Path)
 
     def __init__(self, visit: Visit, networks: Networks, jobs: JobRunner) -> None:
         super().__init__()
@@ -34,8 +35,8 @@ class Masking(QObject):
         networks.arrived.connect(self._outline_again)
         visit.cleared.connect(self._forget)
 
-    def add_files(self, paths: Iterable[Path]) -> None:
-        self._add([(Shot(path.name), partial(read_photo, path)) for path in paths])
+    def add_files(self, paths: Iterable[Path], are_photos: bool = False) -> None:
+        self._add([(Shot(path.name), partial(read_photo if are_photos else read_unless_scan, path)) for path in paths])
 
     def add_capture(self, pixels: Pixels, kind: ViewKind) -> None:
         self._add([(Shot("From the webcam", kind), partial(photo_from_pixels, pixels))])
@@ -93,7 +94,7 @@ class Masking(QObject):
 
         self._jobs.submit(Lane.EDITS, lambda _: change(view.mask), finish)
 
-    def _add(self, sources: list[tuple[Shot, Callable[[], Photo]]]) -> None:
+    def _add(self, sources: list[tuple[Shot, Callable[[], Photo | Path]]]) -> None:
         if len(self._visit.shots) + len(sources) > MOST_SHOTS:
             self.refused.emit(f"A visit takes at most {MOST_SHOTS} pictures: choose those of one patient.")
             return
@@ -111,9 +112,12 @@ class Masking(QObject):
         if sources:
             self._visit.shots_changed.emit()
 
-    def _take_photo(self, shot: Shot, photo: Photo) -> None:
+    def _take_photo(self, shot: Shot, photo: Photo | Path) -> None:
+        if isinstance(photo, Path):
+            self._refuse(shot, "")
+            self.scan_suspected.emit(photo)
         # The same picture twice would pass for a repeated shot, and narrow the intervals for nothing.
-        if any(other.photo and np.array_equal(other.photo.pixels, photo.pixels) for other in self._visit.shots):
+        elif any(other.photo and np.array_equal(other.photo.pixels, photo.pixels) for other in self._visit.shots):
             self._refuse(shot, f"{shot.name} is already in this visit.")
         else:
             shot.photo = photo
@@ -143,7 +147,7 @@ class Masking(QObject):
         from bodyscan_gui.segmentation.recognition import assign_kinds
 
         shot.outlined, shot.view = outlined, outlined.view
-        shots = self._visit.ready_shots
+        shots = [each for each in self._visit.ready_shots if each.chosen_kind is not ViewKind.DXA]
         for each, kind in zip(shots, assign_kinds([each.odds for each in shots]), strict=True):
             each.become(each.chosen_kind or kind)
         self._visit.shots_changed.emit()

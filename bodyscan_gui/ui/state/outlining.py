@@ -1,18 +1,27 @@
 """The worker's side of making a shot's first mask."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bodyscan_gui.arrays import Pixels
-from bodyscan_gui.intake.photos import Photo
+from bodyscan_gui.intake.photos import Photo, read_photo
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.state.shot import Outlined
-from bodyscan_gui.views import View
+from bodyscan_gui.views import View, ViewKind
 
 if TYPE_CHECKING:
     from bodyscan_gui.segmentation.segmenter import Segmenter
+
+
+def read_unless_scan(path: Path) -> Photo | Path:
+    """A picture that looks like a DXA scan gives its path back: fitted as a photo, it would give a wrong body."""
+    from bodyscan_gui.segmentation.dxa.recognition import looks_like_a_scan
+
+    photo = read_photo(path)
+    return path if photo.mask is None and looks_like_a_scan(photo.pixels) else photo
 
 
 def outline_photo(
@@ -38,4 +47,6 @@ def _covered(view: View) -> Pixels:
 
     if view.photo is None:
         return np.repeat(np.where(view.mask, np.uint8(150), np.uint8(40))[..., None], 3, axis=2)
+    if view.kind is ViewKind.DXA:
+        return view.photo
     return cover_face(view.photo, find_keypoints(view.mask, view.kind) if view.mask.any() else None, view.mask)

@@ -54,7 +54,7 @@ class Visit(QObject):
         if reading.problems:
             return next(iter(reading.problems.values()))
         if not self.shots and not self.is_tape_only:
-            return "Add a front and a side photo, or type tape measures."
+            return "Add a front and a side photo or a DXA scan, or type tape measures."
         if reading.missing:
             return f"Enter the patient's {' and '.join(reading.missing)}."
         if any(shot.is_pending for shot in self.shots):
@@ -70,7 +70,7 @@ class Visit(QObject):
         kinds = [each.view.kind for each in self.shots if each.view]
         kind = shot.view.kind
         number = kinds[: self.ready_shots.index(shot) + 1].count(kind)
-        return kind.title() if kinds.count(kind) == 1 else f"{kind.title()} {number}"
+        return kind.label if kinds.count(kind) == 1 else f"{kind.label} {number}"
 
     def clear(self) -> None:
         self.details, self.shots, self.hide_sensitive = Details(), [], False

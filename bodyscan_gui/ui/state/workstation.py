@@ -13,6 +13,7 @@ from bodyscan_gui.ui.state.jobs import JobRunner, Lane, unwatched
 from bodyscan_gui.ui.state.masking import Masking
 from bodyscan_gui.ui.state.networks import Networks
 from bodyscan_gui.ui.state.reporting import Reporting
+from bodyscan_gui.ui.state.scans import Scans
 from bodyscan_gui.ui.state.settings import Settings
 from bodyscan_gui.ui.state.visit import Visit
 from bodyscan_gui.views import View
@@ -29,10 +30,12 @@ class Workstation(QObject):
         self.visit = Visit(self.settings)
         self.networks = Networks(self.settings, self.jobs)
         self.masking = Masking(self.visit, self.networks, self.jobs)
+        self.scans = Scans(self.visit, self.masking, self.jobs)
         self.fitting = Fitting(self.visit, self.settings, self.jobs)
         self.reporting = Reporting(self.visit, self.fitting, self.settings, self.jobs)
         self.jobs.failed.connect(self.warned)
         self.masking.refused.connect(self.warned)
+        self.scans.refused.connect(self.warned)
 
     def warm_up(self) -> None:
         """Load the engine while staff type the first patient's name."""

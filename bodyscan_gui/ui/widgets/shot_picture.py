@@ -32,7 +32,7 @@ class ShotPicture(PictureView):
         if source is not None and (source is not self._source or (outlined is None) != self._crop.isNull()):
             self._source = source
             self._crop = around(outlined.view.mask) if outlined else QRect()
-            self.show_image(to_image(source).copy(self._crop) if outlined else to_image(_blurred(source)))
+            self.show_image(to_image(source).copy(self._crop) if outlined else to_image(blurred(source)))
         self._layers = layers if outlined else ()
         self.update()
 
@@ -54,6 +54,6 @@ def around(mask: Mask) -> QRect:
     return whole if box.isEmpty() else box.adjusted(-beside, -above, beside, above) & whole
 
 
-def _blurred(pixels: Pixels) -> Pixels:
+def blurred(pixels: Pixels) -> Pixels:
     step = max(1, max(pixels.shape) // 160)
     return np.asarray(cv2.GaussianBlur(np.ascontiguousarray(pixels[::step, ::step]), (0, 0), 6), np.uint8)

@@ -1,0 +1,153 @@
+"""Confirming a DXA scan: which study, where the body is, what the header says, and the tape."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
+
+from bodyscan_gui.patient import DXA_TAPE_NAMES, Sex
+from bodyscan_gui.quantities import describe
+from bodyscan_gui.report.units import unit_of
+from bodyscan_gui.ui.import_pane.dxa_crop import CropView
+from bodyscan_gui.ui.state.details import Details, read_details, with_unit
+from bodyscan_gui.ui.state.jobs import Lane, Latest
+from bodyscan_gui.ui.state.scans import Offer, completed, header_texts
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.notices import Notice
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, label, row, rule
+from bodyscan_gui.ui.widgets.segments import Segments
+
+if TYPE_CHECKING:
+    from bodyscan_gui.intake.dxa.header import Header
+    from bodyscan_gui.segmentation.dxa.scan import DxaScan
+
+_BASICS = {"age_y": "Age", "height_cm": "Height", "weight_kg": "Weight"}
+_NO_BODY = "No whole body was found. If the picture shows one, drag a box about it. A hip or spine scan cannot be used."
+
+
+class DxaDialog(QDialog):
+    """Nothing reaches the visit until the scan is confirmed."""
+
+    def __init__(self, parent: QWidget, work: Workstation, offer: Offer) -> None:
+        super().__init__(parent)
+        configured(self, windowTitle="Import a DXA scan", modal=True)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(920, 640)
+        self._work, self._offer = work, offer
+        self._cropping = Latest(work.jobs, Lane.EDITS)
+        self.crop, self.notice = CropView(), Notice()
+        self.study = configured(QComboBox(), accessibleName="Study")
+        self.study.addItems([_title(scan.header) for scan in offer.scans])
+        self.study.setCurrentIndex(len(offer.scans) - 1)
+        self.sex = Segments({sex: sex.title() for sex in Sex})
+        captions = _BASICS | {name: describe(name).label for name in DXA_TAPE_NAMES}
+        self.boxes = {
+            name: configured(QLineEdit(), accessibleName=text, maxLength=40) for name, text in captions.items()
+        }
+        for name, box in self.boxes.items():
+            box.setPlaceholderText("years" if name == "age_y" else unit_of(name, work.settings.units))
+            box.setToolTip(describe(name).site.capitalize() if name in DXA_TAPE_NAMES else "")
+        self._who, self._source, self._scale = (label("", role, wrap=True) for role in ("heading", "small", "small"))
+        self.use = button("Use this scan", self._confirm, role="primary")
+        self.use.setDefault(True)
+        self.as_photo = button("It is a photo", self._use_as_photo)
+        self.as_photo.setHidden(not offer.might_be_photo)
+        studies = frame(column(label(f"{len(offer.scans)} studies have a whole-body scan.", "small"), self.study, 4))
+        studies.setHidden(len(offer.scans) == 1)
+        rows = {name: captioned(text, self.boxes[name]) for name, text in captions.items()}
+        form = frame(
+            column(
+                studies,
+                self._who,
+                self._source,
+                captioned("Sex", self.sex),
+                *(rows[name] for name in _BASICS),
+                rule(),
+                label("Tape, standing", "heading"),
+                label("An outline has no depth. Without these two, the intervals are wider.", "small", wrap=True),
+                *(rows[name] for name in DXA_TAPE_NAMES),
+                None,
+                self.notice,
+                row(self.as_photo, None, button("Cancel", self.reject), self.use),
+                gap=9,
+            )
+        )
+        form.setFixedWidth(380)
+        self.setLayout(row(column(self.crop, self._scale), form, gap=18, margin=16))
+        self.study.currentIndexChanged.connect(self._show_study)
+        self.crop.cropped.connect(self._recrop)
+        self.finished.connect(self._cropping.drop)
+        self._show_study()
+        self.boxes[DXA_TAPE_NAMES[0]].setFocus()
+
+    def _show_study(self) -> None:
+        self._cropping.drop()
+        scan = self._offer.scans[self.study.currentIndex()]
+        self._filled = details = completed(self._work.visit.details, scan.header)
+        self._hides = self._work.visit.hide_sensitive or self._work.settings.hides_for(details.name, details.patient_id)
+        self._who.setText(_title(scan.header))
+        self._source.setText(self._provenance(scan.header))
+        self.sex.show_value(details.sex)
+        for name, box in self.boxes.items():
+            box.setText(details.typed.get(name, ""))
+        self.boxes["weight_kg"].setEchoMode(QLineEdit.EchoMode.Password if self._hides else QLineEdit.EchoMode.Normal)
+        self._show_scan(scan)
+
+    def _provenance(self, header: "Header") -> str:
+        texts, reading = header_texts(header), self._work.visit.reading
+        if not texts and header.sex is None:
+            return "The file says nothing of the patient: enter these."
+        differing = [
+            "another weight" if name == "weight_kg" and self._hides else f"{_BASICS[name].lower()} {text}"
+            for name, text in texts.items()
+            if abs(reading.values.get(name, getattr(header, name)) - getattr(header, name)) > 0.5
+        ]
+        if header.sex not in (None, self._filled.sex):
+            differing.insert(0, f"sex {header.sex}")
+        if differing:
+            return f"What was typed is kept. The scan's header has {', '.join(differing)}."
+        return "Check these against the patient. What was not typed comes from the scan's header."
+
+    def _show_scan(self, scan: "DxaScan") -> None:
+        self._scan = scan
+        self.crop.show_scan(scan, self._hides)
+        scale = "is in the file" if scan.page_mm_per_px else "will be fitted to the height"
+        self._scale.setText(f"Drag to correct the box about the body. The scale {scale}.")
+        self.notice.say("" if scan.view else _NO_BODY, "failed")
+        self.use.setEnabled(scan.view is not None)
+
+    def _recrop(self, box: list[int]) -> None:
+        self.use.setEnabled(False)
+        crop = partial(self._scan.cropped, box)
+        self._cropping.submit(lambda _: crop(), self._show_scan, on_failed=partial(self.notice.say, tone="failed"))
+
+    def _details(self) -> Details:
+        typed = {name: with_unit(name, box.text(), self._work.settings.units) for name, box in self.boxes.items()}
+        return replace(self._filled, sex=self.sex.value and Sex(self.sex.value), typed={**self._filled.typed, **typed})
+
+    def _confirm(self) -> None:
+        details = self._details()
+        reading = read_details(details)
+        problems = {name: problem for name, problem in reading.problems.items() if name in self.boxes}
+        if self._hides and "weight_kg" in problems:
+            problems["weight_kg"] = "This weight cannot be used: check it, the height and their units."
+        if problems:
+            self.notice.say(next(iter(problems.values())), "failed")
+        elif reading.missing:
+            self.notice.say(f"Enter the patient's {' and '.join(reading.missing)}.", "failed")
+        elif self._scan.view is not None:
+            # Not the file's name, which is often a UID or the patient's own.
+            scanned = self._scan.header.scanned
+            self._work.scans.add(f"DXA scan of {scanned}" if scanned else "DXA scan", self._scan.view, details)
+            self.accept()
+
+    def _use_as_photo(self) -> None:
+        self._work.masking.add_files(self._offer.paths, are_photos=True)
+        self.reject()
+
+
+def _title(header: "Header") -> str:
+    parts = header.name, header.patient_id, f"{day.day} {day:%b %Y}" if (day := header.scanned) else ""
+    return " · ".join(filter(None, parts)) or "Whole-body scan"
