@@ -2,6 +2,9 @@ from .analysis import analyze as analyze
 from .calibration import Calibration as Calibration
 from .demo import demo_visit as demo_visit
 from .errors import InputError as InputError
+from .followup.change import Verdict as Verdict
+from .followup.change import changes_between as changes_between
+from .followup.measured import Measurement as Measurement
 from .messages import Message as Message
 from .messages import Status as Status
 from .patient import Condition as Condition
@@ -12,6 +15,12 @@ from .pictures import analyze_pictures as analyze_pictures
 from .progress import Cancelled as Cancelled
 from .quantities import QUANTITIES as QUANTITIES
 from .quantities import Estimate as Estimate
+from .records.exports.dicom import export_dicom as export_dicom
+from .records.exports.fhir import export_fhir as export_fhir
+from .records.exports.tables import export_visits as export_visits
+from .records.identity import Identity as Identity
+from .records.store import Records as Records
+from .records.store import restore_backup as restore_backup
 from .report.exports import write_json as write_json
 from .report.exports import write_mesh as write_mesh
 from .report.options import Paper as Paper

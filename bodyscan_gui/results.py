@@ -25,6 +25,10 @@ class Result:
     outline_fit: Fit | None = None
     """The fit that never saw the typed weight, from which `bmi_from_shape` comes."""
     calibration_name: str = ""
+    calibration_digest: str = ""
+    """Tells two calibrations apart, whatever their files are called."""
+    predictor_version: str = ""
+    """Of the composition predictor, where that is not the one built into this release."""
 
     @property
     def view_kinds(self) -> frozenset[ViewKind]:

@@ -1,5 +1,6 @@
 """A learned calibration: applying it, saving it and loading it."""
 
+import hashlib
 import os
 import zipfile
 from collections.abc import Mapping
@@ -53,6 +54,11 @@ class Calibration:
         return tuple(dict.fromkeys(name for each in self.corrections.values() for name in each.names))
 
     @property
+    def digest(self) -> str:
+        weights = (self.corrections[sex].weights.tobytes() for sex in Sex if sex in self.corrections)
+        return hashlib.sha256(b"".join(weights)).hexdigest()[:12]
+
+    @property
     def summary(self) -> pd.DataFrame:
         """Each measure's mean absolute error on people left out, in the measure's own unit."""
         rows = [
@@ -83,7 +89,7 @@ class Calibration:
         for name, (over, under) in _RATIOS.items():
             shift = values[over].value / values[under].value - values[name].value
             values[name] = Estimate(values[name].value + shift, values[name].low + shift, values[name].high + shift)
-        return replace(result, values=values, calibration_name=self.name)
+        return replace(result, values=values, calibration_name=self.name, calibration_digest=self.digest)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         arrays = {

@@ -9,7 +9,23 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from bodyscan_gui.cli import analyze, batch, body_type, calibrate, demo, explore, plans, predict, simulate, window
+from bodyscan_gui.cli import (
+    analyze,
+    backup,
+    batch,
+    body_type,
+    calibrate,
+    demo,
+    explore,
+    export,
+    plans,
+    predict,
+    records,
+    restore,
+    simulate,
+    window,
+)
+from bodyscan_gui.cli.records_options import add_data_dir
 from bodyscan_gui.errors import InputError
 
 EXIT_BAD_INPUT = 2
@@ -28,9 +44,24 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    parser.set_defaults(run=window.run)
+    add_data_dir(parser)
+    parser.set_defaults(run=window.run, data_dir=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (demo, analyze, batch, calibrate, predict, simulate, plans, body_type, explore):
+    for module in (
+        demo,
+        analyze,
+        batch,
+        calibrate,
+        predict,
+        simulate,
+        plans,
+        body_type,
+        explore,
+        records,
+        export,
+        backup,
+        restore,
+    ):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.SUMMARY, description=module.__doc__, allow_abbrev=False)
         command.set_defaults(run=module.run)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bodyscan_gui.cli import arguments
+from bodyscan_gui.cli import arguments, filing
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake import units
 from bodyscan_gui.patient import Condition, Patient
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
 
     arguments.add_output(parser, "DIR", "the folder for the three files")
+    filing.add_arguments(parser)
     arguments.add_fit_options(parser)
     arguments.add_report_options(parser)
 
@@ -57,7 +58,9 @@ def run(options: argparse.Namespace) -> None:
     # Before anything that can fail, or the last patient's report would be left looking like this one's.
     clear_results(options.out, options.overwrite)
     report = arguments.report_options(options)
+    filer = filing.filer_for(options)
     patient, scan = _patient_and_scan(options)
+    patient = filer.completed(patient) if filer else patient
 
     from bodyscan_gui.calibration import Calibration
     from bodyscan_gui.cli.console import progress_bar, show_result
@@ -75,6 +78,8 @@ def run(options: argparse.Namespace) -> None:
             weight_check=options.weight_check,
             progress=progress,
         )
+    if filer:
+        result, report = filer.file(result, report)
     show_result(result, save_result(result, options.out, report))
 
 

@@ -95,6 +95,12 @@ def parse_age_y(text: str, today: date | None = None) -> float:
     return float(ages.pop())
 
 
+def parse_birth_date(text: str) -> date | None:
+    """The date that the text gives in full, and in one way only."""
+    births = _birth_dates(_plain(text))
+    return births.pop() if len(births) == 1 else None
+
+
 def _birth_dates(text: str) -> set[date]:
     """Every date that the text can mean; none unless it gives a day, a month and a year in full."""
     if not re.search(r"(19|20)\d\d", text):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.history import History
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import require_short
 from bodyscan_gui.quantities import COMPOSITION_NAMES
@@ -52,6 +53,10 @@ class ReportOptions:
     accepted_by: str = field(default="", repr=False)
     date: datetime.date | None = None
     """The day of the visit; today when not given."""
+    history: History | None = field(default=None, repr=False)
+    """The patient's visits up to this one, for the page of trends."""
+    signature: str = field(default="", repr=False)
+    """The line that signing puts at the foot of each page."""
 
     def __post_init__(self) -> None:
         require_short("The clinic's name", self.clinic_name)

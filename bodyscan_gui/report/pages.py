@@ -138,6 +138,7 @@ class Pages:
         if ViewKind.DXA in self.result.view_kinds:
             text = f"{self._dxa_source} BodyScan does not diagnose."
         self.sheet.text(text, self.left, self.bottom + 19, theme.SMALL)
+        self.sheet.paragraph(self.options.signature, self.left, self.bottom + 21.5, self.width, theme.SMALL)
         self.sheet.canvas.doForm(f"number{self._count}")
 
 

@@ -11,6 +11,7 @@ from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.patient_page import draw_patient_page
 from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME
+from bodyscan_gui.report.trend_page import draw_trend_page
 from bodyscan_gui.results import Result
 
 __all__ = ["ReportOptions", "report_bytes", "write_report"]
@@ -29,6 +30,8 @@ def report_bytes(result: Result, options: ReportOptions = _DEFAULTS) -> bytes:
         _draw_extra_pages(pages)
         if not options.patient_page_only:
             draw_clinician_page(pages)
+            if options.history and options.history.is_worth_showing:
+                draw_trend_page(pages, options.history)
             if options.include_photos:
                 from bodyscan_gui.report.photo_page import draw_photo_page
 

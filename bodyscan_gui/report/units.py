@@ -24,10 +24,13 @@ def unit_of(name: str, units: Units = Units.METRIC) -> str:
     return _conversion(describe(name).unit, units)[0]
 
 
+def in_units(name: str, value: float, units: Units) -> float:
+    return value * _conversion(describe(name).unit, units)[1]
+
+
 def format_number(name: str, value: float, units: Units = Units.METRIC) -> str:
     """A metric value of the named quantity, converted and rounded, without its unit: `35.4`."""
-    quantity = describe(name)
-    return f"{value * _conversion(quantity.unit, units)[1]:.{quantity.decimals}f}"
+    return f"{in_units(name, value, units):.{describe(name).decimals}f}"
 
 
 def format_cut_off(name: str, value: float, units: Units = Units.METRIC) -> str:

@@ -2,16 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.composition.estimate import predictor_version
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.dxa.header import Header
 from bodyscan_gui.intake.manifest import VIEW_COLUMNS, Visit
-from bodyscan_gui.messages import Status
+from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.progress import Progress
+from bodyscan_gui.quantities import Estimate
 from bodyscan_gui.research.table_writer import Cell, Row, write_table
 from bodyscan_gui.results import Result
 
@@ -22,8 +23,24 @@ _DECIMALS = 4
 
 
 def result_columns(names: Iterable[str], fit_columns: Sequence[str] = ()) -> list[str]:
-    values = [name + suffix for name in dict.fromkeys(names) for suffix in ("", "_low", "_high")]
-    return [*LEADING_COLUMNS, *values, *fit_columns, *TRAILING_COLUMNS]
+    return [*LEADING_COLUMNS, *value_columns(names), *fit_columns, *TRAILING_COLUMNS]
+
+
+def value_columns(names: Iterable[str]) -> list[str]:
+    return [name + suffix for name in dict.fromkeys(names) for suffix in ("", "_low", "_high")]
+
+
+def value_cells(values: Mapping[str, Estimate]) -> Row:
+    numbers = (number for each in values.values() for number in (each.value, each.low, each.high))
+    return {name: round(float(number), _DECIMALS) for name, number in zip(value_columns(values), numbers, strict=True)}
+
+
+def message_cells(messages: Iterable[Message]) -> Row:
+    worst_first = sorted(messages, key=lambda message: -list(Status).index(message.status))
+    return {
+        "message": " ".join(message.text for message in worst_first) or None,
+        "message_codes": " ".join(dict.fromkeys(message.code for message in worst_first)) or None,
+    }
 
 
 def shape_columns() -> list[str]:
@@ -81,17 +98,14 @@ def _identity(visit: Visit) -> Row:
 
 def _result_cells(result: Result, picture_columns: Sequence[str]) -> Row:
     numbers: dict[str, float] = {}
-    for name, estimate in result.values.items():
-        numbers |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
     if result.fit is not None and result.status is not Status.FAILED:
         numbers |= {f"iou_{column}": view.iou for column, view in zip(picture_columns, result.fit.views, strict=True)}
         numbers |= zip(shape_columns(), result.fit.shape, strict=False)
-    worst_first = sorted(result.messages, key=lambda message: -list(Status).index(message.status))
     return {
         "model_version": result.model_version,
         "status": result.status.value,
-        "message": " ".join(message.text for message in worst_first) or None,
-        "message_codes": " ".join(dict.fromkeys(message.code for message in worst_first)) or None,
+        **message_cells(result.messages),
+        **value_cells(result.values),
         "predictor_version": predictor_version() if "fat_pct" in result.values else None,
         "calibration": result.calibration_name or None,
         **{name: round(float(number), _DECIMALS) for name, number in numbers.items()},

@@ -1,6 +1,7 @@
 """Writing a table row by row, so that text stays text in a spreadsheet."""
 
 import csv
+import datetime
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,21 +10,26 @@ from pathlib import Path
 from bodyscan_gui.files import replacing
 from bodyscan_gui.intake.tables import FORMULA_START
 
-Cell = str | float | None
+Cell = str | float | datetime.date | None
 Row = Mapping[str, Cell]
 
 _FORMULA = re.compile(FORMULA_START)
 _HYPHENATED_WORD = re.compile(r"-[\w-]*")
 
 
-def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_table(
+    path: str | os.PathLike[str], columns: Sequence[str], rows: Iterable[Row], encoding: str = "utf-8"
+) -> None:
     """Write a workbook if `path` ends in .xlsx, otherwise CSV. The file appears only once it is complete."""
     with replacing(path) as scratch:
-        (_write_workbook if scratch.suffix.lower() == ".xlsx" else _write_csv)(scratch, columns, rows)
+        if scratch.suffix.lower() == ".xlsx":
+            _write_workbook(scratch, columns, rows)
+        else:
+            _write_csv(scratch, columns, rows, encoding)
 
 
-def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row], encoding: str) -> None:
+    with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file)
         writer.writerow([_guarded(name, "") for name in columns])
         writer.writerows([_guarded(row.get(name), name) for name in columns] for row in rows)
@@ -44,6 +50,8 @@ def _write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("Results")
     sheet.freeze_panes = "B2"
+    # Excel shows a date as ##### in a column of the usual width.
+    sheet.sheet_format.baseColWidth = 14
 
     def typed(cell: Cell) -> object:
         if not isinstance(cell, str):

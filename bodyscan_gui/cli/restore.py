@@ -1,0 +1,29 @@
+"""Make a backup the records of a data folder. It may be an encrypted backup or an automatic one. Records that it
+replaces are kept among the automatic backups."""
+
+import argparse
+from pathlib import Path
+
+from bodyscan_gui.cli.records_options import add_passphrase_option, add_records_options, read_passphrase
+
+SUMMARY = "a backup into the data folder"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("backup", type=Path, metavar="FILE")
+    parser.add_argument("--overwrite", action="store_true", help="replace the records that are there")
+    add_passphrase_option(parser)
+    add_records_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from bodyscan_gui.cli.console import progress_bar
+    from bodyscan_gui.records.store import restore_backup
+    from bodyscan_gui.records.vault import is_encrypted
+
+    passphrase = read_passphrase(options, twice=False) if is_encrypted(options.backup) else ""
+    with progress_bar() as progress:
+        restore_backup(
+            options.backup, passphrase, options.data_dir, options.staff, overwrite=options.overwrite, progress=progress
+        )
+    print("Restored", options.backup)

@@ -1,0 +1,88 @@
+"""Whether a difference between two visits is more than the noise of measuring twice."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bodyscan_gui.followup.precision import WEIGHT_SD_SHARE, retest_sd
+from bodyscan_gui.followup.summary import WEIGHT, Summary
+from bodyscan_gui.quantities import Z_90, Group, describe
+from bodyscan_gui.views import ViewKind
+
+Z_95 = 1.959963984540054
+"""With two equal precisions, this makes the least significant change the usual 2.77 times the precision."""
+
+INFERRED_NOTE = (
+    "Changes in composition are inferred from weight and shape, not measured. The predictor gives about 40 % of any "
+    "kilogram lost or gained to lean mass, whatever the tissue really was, so it says nothing about muscle."
+)
+
+
+class Verdict(StrEnum):
+    REAL = "real"
+    NOISE = "noise"
+    INFERRED = "inferred"
+    UNTESTED = "untested"
+    """Neither weight, a girth nor composition."""
+
+    @property
+    def label(self) -> str:
+        return {"real": "Real change", "noise": "Within noise", "inferred": "Inferred", "untested": "Not tested"}[self]
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    before: float
+    after: float
+    least_significant: float | None
+    """None for all but weight and girths."""
+    verdict: Verdict
+
+    @property
+    def difference(self) -> float:
+        return self.after - self.before
+
+
+def changes_between(before: Summary, after: Summary) -> dict[str, Change]:
+    """For the weight and each value that both visits have."""
+    return {name: change for name in (WEIGHT, *after.values) if (change := change_in(name, before, after))}
+
+
+def change_in(name: str, before: Summary, after: Summary) -> Change | None:
+    """None unless both visits have the value, from one model and calibration. Weight needs neither."""
+    first, second = before.estimate(name), after.estimate(name)
+    if first is None or second is None or (name != WEIGHT and before.basis != after.basis):
+        return None
+    group, least = describe(name).group, None
+    if name == WEIGHT or group is Group.GIRTH:
+        least = least_significant_change(name, before, after)
+        verdict = Verdict.REAL if abs(second.value - first.value) > least else Verdict.NOISE
+    else:
+        verdict = Verdict.INFERRED if group is Group.COMPOSITION else Verdict.UNTESTED
+    return Change(name, first.value, second.value, least, verdict)
+
+
+def least_significant_change(name: str, before: Summary, after: Summary) -> float:
+    """Most of a girth's error belongs to the person, and cancels between two visits that were measured alike.
+
+    Only the retest precision is left then. Otherwise nothing is known to cancel, and both whole errors count.
+    """
+    if name == WEIGHT:
+        spreads = [WEIGHT_SD_SHARE * (each.patient.weight_kg or 0) for each in (before, after)]
+    elif _is_retest(name, before, after):
+        spreads = [retest_sd(name, each.values) for each in (before, after)]
+    else:
+        spreads = [(each.values[name].high - each.values[name].value) / Z_90 for each in (before, after)]
+    return Z_95 * math.hypot(*spreads)
+
+
+def _is_retest(name: str, before: Summary, after: Summary) -> bool:
+    """Whether both were taken as the precision was measured: front and side photos, weighed, with the same tape."""
+    standing = {ViewKind.FRONT, ViewKind.SIDE, ViewKind.BACK}
+    return (
+        all(standing - {ViewKind.BACK} <= set(each.view_kinds) <= standing for each in (before, after))
+        and all(each.patient.weight_kg is not None for each in (before, after))
+        and before.patient.tape_cm.keys() == after.patient.tape_cm.keys()
+        and name not in after.patient.tape_cm
+    )

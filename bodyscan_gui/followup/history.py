@@ -1,0 +1,115 @@
+"""One patient's visits as trends."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bodyscan_gui.followup.change import Change, change_in
+from bodyscan_gui.followup.measured import Measurement
+from bodyscan_gui.followup.summary import WEIGHT, Basis, Summary
+from bodyscan_gui.quantities import Estimate, Group, describe
+
+HEADLINE_NAMES = (WEIGHT, "waist_who_cm", "hip_cm", "fat_pct", "fat_kg", "lean_kg")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One visit."""
+
+    visit_id: str
+    date: datetime.date
+    summary: Summary
+    is_signed: bool = False
+    is_recomputed: bool = False
+    """Whether these are new numbers from the visit's masks, and not the ones that it was filed with."""
+    measurements: tuple[Measurement, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trend:
+    name: str
+    estimates: tuple[tuple[Point, Estimate], ...]
+    measured: tuple[tuple[Point, Measurement], ...]
+
+    @property
+    def change(self) -> Change | None:
+        """From the first visit that has this value to the last."""
+        if len(self.estimates) < 2:
+            return None
+        return change_in(self.name, self.estimates[0][0].summary, self.estimates[-1][0].summary)
+
+
+@dataclass(frozen=True)
+class History:
+    everything: tuple[Point, ...] = ()
+    """Oldest first."""
+    basis: Basis | None = None
+
+    @classmethod
+    def of(cls, visits: Sequence[Sequence[Point]]) -> "History":
+        """Each visit comes, oldest first, as it was filed and then as it was recomputed. The last sets the basis."""
+        if not visits:
+            return cls()
+        # A tape-only visit is never calibrated, and should not push the photographed ones out.
+        latest = next((each for each in reversed(visits) if each[0].summary.view_kinds), visits[-1])
+        basis = latest[-1].summary.basis
+        return cls(tuple(next((p for p in each if p.summary.basis == basis), each[0]) for each in visits), basis)
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        """Those whose estimates can be compared."""
+        return tuple(point for point in self.everything if point.summary.basis == self.basis)
+
+    @property
+    def left_out(self) -> tuple[Point, ...]:
+        """Those from another model or calibration. Only their weights and measured values are shown."""
+        return tuple(point for point in self.everything if point.summary.basis != self.basis)
+
+    @property
+    def is_worth_showing(self) -> bool:
+        return len(self.everything) > 1 or any(point.measurements for point in self.points)
+
+    @property
+    def names(self) -> list[str]:
+        """Of everything that was estimated or measured at any visit."""
+        names = [WEIGHT] * any(point.summary.estimate(WEIGHT) for point in self.everything)
+        names += [name for point in reversed(self.points) for name in point.summary.values]
+        names += [each.name for point in self.everything for each in point.measurements]
+        return list(dict.fromkeys(names))
+
+    def headline_names(self, hidden: frozenset[str] = frozenset()) -> list[str]:
+        """Up to six for a first look. Other girths stand in for any of the usual values that are absent."""
+        names = [name for name in self.names if name not in hidden]
+        usual = [name for name in HEADLINE_NAMES if name in names]
+        spare = [name for name in names if describe(name).group is Group.GIRTH and name not in usual]
+        chosen = {*usual, *spare[: len(HEADLINE_NAMES) - len(usual)]}
+        return [name for name in names if name in chosen]
+
+    def trend(self, name: str) -> Trend:
+        points = self.everything if name == WEIGHT else self.points
+        estimates = tuple((point, value) for point in points if (value := point.summary.estimate(name)))
+        measured = tuple((point, each) for point in self.everything for each in point.measurements if each.name == name)
+        return Trend(name, estimates, measured)
+
+    def percent_of_baseline_weight(self, point: Point) -> float | None:
+        weights, weight = self.trend(WEIGHT).estimates, point.summary.patient.weight_kg
+        return None if weight is None else 100 * weight / weights[0][1].value
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know about which numbers these are."""
+        notes = []
+        if count := sum(point.is_recomputed for point in self.points):
+            notes.append(
+                f"{_visits(count)} recomputed from the stored outlines for a fair comparison. "
+                "Those figures may differ from the signed ones, which stand."
+            )
+        if self.left_out:
+            notes.append(
+                f"{_visits(len(self.left_out))} from another model or calibration, whose estimates are left out."
+            )
+        return notes
+
+
+def _visits(count: int) -> str:
+    return "1 visit was" if count == 1 else f"{count} visits were"

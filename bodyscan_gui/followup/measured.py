@@ -1,0 +1,67 @@
+"""Values that were measured by other means, to stand beside the estimates."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.units import parse_length_cm, parse_weight_kg
+from bodyscan_gui.patient import TAPE_RANGES_CM
+from bodyscan_gui.quantities import TAPE_NAMES, describe
+
+
+class Method(StrEnum):
+    DXA = "dxa"
+    BIOIMPEDANCE = "bioimpedance"
+    TAPE = "tape"
+
+    @property
+    def label(self) -> str:
+        return "DXA" if self is Method.DXA else self.capitalize()
+
+
+# Wide enough for any adult, and narrow enough to catch grams.
+_TISSUES = {
+    "fat_pct": (2, 75),
+    "fat_kg": (1, 250),
+    "lean_kg": (15, 150),
+    "ffm_kg": (15, 150),
+    "alm_kg": (5, 70),
+    "vat_area_cm2": (1, 700),
+}
+RANGES = {
+    Method.DXA: _TISSUES | {"vat_kg": (0, 12), "trunk_fat_kg": (0.3, 150), "bmc_kg": (0.5, 6)},
+    Method.BIOIMPEDANCE: _TISSUES,
+    Method.TAPE: {name: TAPE_RANGES_CM[name] for name in TAPE_NAMES},
+}
+"""What each method can give, in the quantity's metric unit."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    method: Method
+    name: str
+    value: float
+
+    def __post_init__(self) -> None:
+        if self.method not in list(Method):
+            raise InputError(f"The method must be one of {', '.join(Method)}, not {self.method!r}.")
+        object.__setattr__(self, "method", Method(self.method))
+        ranges = RANGES[self.method]
+        if self.name not in ranges:
+            raise InputError(f"{self.method.label} does not give {self.name!r}: use one of {', '.join(ranges)}.")
+        (low, high), quantity = ranges[self.name], describe(self.name)
+        if not low <= self.value <= high:
+            limits = f"between {low:g} and {high:g} {quantity.unit}"
+            raise InputError(f"{quantity.label} must be {limits}, not {self.value:g}.")
+
+
+def read_measurement(method: Method, name: str, text: str) -> Measurement:
+    """From what was typed. A bare number is in the quantity's metric unit."""
+    quantity = describe(name)
+    if quantity.unit in ("cm", "kg"):
+        return Measurement(method, name, (parse_length_cm if quantity.unit == "cm" else parse_weight_kg)(text))
+    number = re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*(?:%|cm[²2])?\s*", text)
+    if number is None:
+        raise InputError(f"{quantity.label} {text.strip()!r} is not understood: type a number, like 31.2.")
+    return Measurement(method, name, float(number[1].replace(",", ".")))

@@ -1,0 +1,1 @@
+"""Patients and visits in SQLite."""

@@ -1,0 +1,100 @@
+"""One SQLite file, opened for each transaction, so that any thread or process may use it.
+
+The journal is SQLite's rollback journal. A write-ahead log would keep deleted pages in a second file, and needs
+free space even to read.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Progress, silent
+from bodyscan_gui.records import schema
+from bodyscan_gui.records.folder import make_private_file
+
+Connection = sqlite3.Connection
+
+_PATIENCE_S = 30.0
+_PAGES_A_STEP = 4096
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full. Free some space; all that was saved before is safe",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing. All that was saved before is safe",
+    sqlite3.SQLITE_BUSY: "another BodyScan is keeping them busy. Try again shortly",
+    sqlite3.SQLITE_READONLY: "this user may not write there",
+    sqlite3.SQLITE_CANTOPEN: "the file is missing, or this user may not open it",
+    sqlite3.SQLITE_CORRUPT: "the file is damaged. Restore a backup",
+    sqlite3.SQLITE_NOTADB: "the file is damaged, or is not a database. Restore a backup",
+}
+
+
+class DamagedError(InputError):
+    """The file is not a sound database, which only a backup can mend."""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def connected(self) -> Iterator[Connection]:
+        """Outside any transaction. The faults of disks and files come out as `InputError`."""
+        try:
+            address = f"{self.path.absolute().as_uri()}?mode=rw"
+            with closing(sqlite3.connect(address, _PATIENCE_S, isolation_level=None, uri=True)) as db:
+                db.row_factory = sqlite3.Row
+                for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "fullfsync = ON"):
+                    db.execute(f"PRAGMA {pragma}")
+                yield db
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code not in _CAUSES:
+                raise
+            kind = DamagedError if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) else InputError
+            raise kind(f"The records in {self.path} cannot be used: {_CAUSES[code]}.") from error
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.connected() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All of the block's changes are on the disk when it ends, or none of them is."""
+        with self.connected() as db:
+            db.execute("BEGIN IMMEDIATE")
+            # A newer BodyScan may have upgraded the file since this one opened it.
+            _require_known(schema.version_of(db))
+            yield db
+            db.execute("COMMIT")
+
+    def is_ours(self) -> bool:
+        """Whether the file is BodyScan's, or still empty."""
+        with self.reading() as db:
+            is_marked = db.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID
+            return bool(is_marked) or db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+    def checked_version(self) -> int:
+        """Zero for an empty file. Another program's file, or a newer BodyScan's, is refused without a write."""
+        if not self.is_ours():
+            raise InputError(f"{self.path} is another program's database: choose another data folder.")
+        with self.reading() as db:
+            return _require_known(schema.version_of(db))
+
+    def copy_to(self, path: Path, progress: Progress = silent) -> None:
+        """A consistent copy, made in steps between which others may write."""
+
+        def report(status: int, left: int, total: int) -> None:
+            progress(1 - left / max(total, 1), "Copying the records")
+
+        make_private_file(path)
+        with self.connected() as source, Database(path).connected() as target:
+            source.backup(target, pages=_PAGES_A_STEP, progress=report)
+
+
+def _require_known(version: int) -> int:
+    if version > len(schema.STEPS):
+        raise InputError("These records were made by a newer BodyScan: update this one. Nothing was changed.")
+    return version

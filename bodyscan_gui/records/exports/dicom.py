@@ -1,0 +1,95 @@
+"""A signed report as it is, or as a DICOM Encapsulated PDF."""
+
+import os
+import re
+import uuid
+from importlib.metadata import version
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.records.exports.tables import require_export_path
+from bodyscan_gui.records.signing import signed_revision
+from bodyscan_gui.records.store import Records
+
+_LONGEST_BYTES = 64
+"""Of a long string or a person's name. The standard counts characters, but many readers count bytes."""
+
+
+def export_pdf(records: Records, out: str | os.PathLike[str], *, visit_id: str, overwrite: bool = False) -> None:
+    require_export_path(records, out, overwrite)
+    pdf = records.signing.report(visit_id)
+    with replacing(out) as scratch:
+        scratch.write_bytes(pdf)
+    records.audit.note("Exported the signed report", records.visits.get(visit_id).patient_key, visit_id)
+
+
+def export_dicom(records: Records, out: str | os.PathLike[str], *, visit_id: str, overwrite: bool = False) -> None:
+    from pydicom.dataset import Dataset, FileMetaDataset
+    from pydicom.uid import EncapsulatedPDFStorage, ExplicitVRLittleEndian
+
+    require_export_path(records, out, overwrite)
+    visit = records.visits.get(visit_id)
+    revision, who = signed_revision(visit), records.patients.get(visit.patient_key).identity
+    if _text(who.patient_id) != who.patient_id:
+        # An archive files by the ID, and a changed one could be somebody else's.
+        raise InputError("DICOM cannot hold this patient ID: it has a backslash, or is longer than 64 bytes.")
+    assert revision.signed_at is not None
+    pdf, signed = records.signing.report(visit_id, revision.number), revision.signed_at.astimezone()
+    data = Dataset()
+    data.file_meta = FileMetaDataset()
+    data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    data.update(
+        {
+            "SpecificCharacterSet": "ISO_IR 192",
+            "SOPClassUID": EncapsulatedPDFStorage,
+            "SOPInstanceUID": _uid(visit_id, f"revision {revision.number}"),
+            "PatientName": _person_name(who.name),
+            "PatientID": who.patient_id,
+            "PatientBirthDate": who.birth_date,
+            "PatientSex": who.sex[0].upper() if who.sex else "",
+            # With the patient in it, a visit that was moved becomes a study of its own.
+            "StudyInstanceUID": _uid(visit_id, f"study {visit.patient_key}"),
+            "StudyDate": visit.date,
+            "StudyTime": "",
+            "StudyID": visit_id[:16],
+            "StudyDescription": "Body shape and estimated composition",
+            "AccessionNumber": "",
+            "ReferringPhysicianName": "",
+            "SeriesInstanceUID": _uid(visit_id, f"series {visit.patient_key}"),
+            "SeriesNumber": 1,
+            "Modality": "DOC",
+            "Manufacturer": "BodyScan",
+            "SoftwareVersions": version("bodyscan"),
+            "ConversionType": "WSD",
+            "InstanceNumber": revision.number,
+            "ContentDate": f"{signed:%Y%m%d}",
+            "ContentTime": f"{signed:%H%M%S}",
+            "TimezoneOffsetFromUTC": f"{signed:%z}",
+            "AcquisitionDateTime": "",
+            "BurnedInAnnotation": "YES",
+            "DocumentTitle": "BodyScan report (estimates)",
+            "ConceptNameCodeSequence": [],
+            "VerificationFlag": "VERIFIED",
+            "MIMETypeOfEncapsulatedDocument": "application/pdf",
+            "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
+            "EncapsulatedDocumentLength": len(pdf),
+        }
+    )
+    with replacing(out) as scratch:
+        data.save_as(scratch, enforce_file_format=True)
+    records.audit.note(f"Exported revision {revision.number} as DICOM", visit.patient_key, visit_id)
+
+
+def _uid(visit_id: str, role: str) -> str:
+    """Under the root for UUIDs, and the same at every export, so that an archive keeps one copy."""
+    return f"2.25.{uuid.uuid5(uuid.UUID(visit_id), role).int}"
+
+
+def _text(text: str, longest: int = _LONGEST_BYTES) -> str:
+    return re.sub(r"[\\\x00-\x1f]", " ", text).encode()[:longest].decode(errors="ignore")
+
+
+def _person_name(name: str) -> str:
+    """`Family, Given` is taken apart. Without a comma nothing tells which is which, and it all stays together."""
+    family, _, given = _text(re.sub(r"[=^]", " ", name), _LONGEST_BYTES - 1).partition(",")
+    return f"{family.strip()}^{given.strip()}" if name else ""

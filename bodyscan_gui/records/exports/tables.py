@@ -1,0 +1,145 @@
+"""Visits as a table: one for the clinic, and one for research that names nobody."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from bodyscan_gui.followup.measured import RANGES
+from bodyscan_gui.overwrite import require_free
+from bodyscan_gui.progress import Progress, silent
+from bodyscan_gui.quantities import QUANTITIES, TYPED_NAMES
+from bodyscan_gui.records.patients import PatientRecord, find_patient
+from bodyscan_gui.records.revisions import VisitRecord, select_visits
+from bodyscan_gui.records.store import Records
+from bodyscan_gui.research.result_rows import message_cells, value_cells, value_columns
+from bodyscan_gui.research.table_writer import Cell, Row, write_table
+
+OLDEST_AGE_Y = 90
+"""In the research table, anybody older is given this age, since few are."""
+
+_INPUTS = ("sex", "age_y", "height_cm", "weight_kg", "conditions", "views", "model_version", "status")
+_CLINIC = ("visit_id", "patient_id", "name", "birth_date", "date", "revision", "signed_by", "signed_at", *_INPUTS)
+_RESEARCH = ("id", "subject", "visit_number", "days_since_first", "signed", *_INPUTS)
+_TYPED_AND_MEASURED = (
+    *(f"typed_{name}" for name in TYPED_NAMES),
+    *(f"{method}_{name}" for method, names in RANGES.items() for name in names),
+)
+
+
+def export_visits(
+    records: Records,
+    out: str | os.PathLike[str],
+    *,
+    patient_key: str | None = None,
+    research: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> int:
+    """Write one row a visit, as a workbook if `out` ends in .xlsx and otherwise as CSV. Returns how many."""
+    require_export_path(records, out, overwrite)
+    keys = [patient_key] if patient_key else patient_keys(records)
+    if research:
+        secrets.SystemRandom().shuffle(keys)
+        columns = [*_RESEARCH, *value_columns(QUANTITIES), *_TYPED_AND_MEASURED, "message_codes", "calibration"]
+    else:
+        values = value_columns([*QUANTITIES, *_calibrated_names(records)])
+        columns = [*_CLINIC, "message", *values, *_TYPED_AND_MEASURED, "message_codes", "calibration"]
+    count = 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal count
+        for patient, visits in each_patient(records, keys, progress):
+            made = _research_rows(visits) if research else [_clinic_row(patient, visit) for visit in visits]
+            count += len(made)
+            yield from made
+
+    # Without the byte order mark, Excel reads names in the computer's own code page.
+    write_table(out, columns, rows(), encoding="utf-8" if research else "utf-8-sig")
+    records.audit.note(f"Exported a {'research ' * research}table of {count} visits", patient_key)
+    return count
+
+
+def require_export_path(records: Records, out: str | os.PathLike[str], overwrite: bool) -> None:
+    require_free(Path(out), overwrite, [records.database.path, *records.backups.automatic()])
+
+
+def patient_keys(records: Records) -> list[str]:
+    with records.database.reading() as db:
+        return [row["key"] for row in db.execute("SELECT key FROM patients ORDER BY rowid")]
+
+
+def each_patient(
+    records: Records, keys: list[str], progress: Progress
+) -> Iterator[tuple[PatientRecord, list[VisitRecord]]]:
+    """A transaction for each, so that a long export keeps nobody from saving."""
+    with records.database.connected() as db:
+        for at, key in enumerate(keys):
+            progress(at / len(keys), "Exporting")
+            db.execute("BEGIN")
+            patient, visits = find_patient(db, key), select_visits(db, "visits.patient = ?", key)
+            db.execute("COMMIT")
+            if patient:
+                yield patient, visits
+
+
+def _calibrated_names(records: Records) -> list[str]:
+    with records.database.reading() as db:
+        return [row["name"] for row in db.execute("SELECT name FROM learned_names ORDER BY name")]
+
+
+def _cells(visit: VisitRecord) -> dict[str, Cell]:
+    cells: dict[str, Cell] = {f"{each.method}_{each.name}": each.value for each in visit.measurements}
+    summary = visit.standing.summary
+    if summary is None:
+        return cells | {"status": "unfinished"}
+    patient = summary.patient
+    return {
+        **cells,
+        "sex": patient.sex.value,
+        "age_y": patient.age_y,
+        "height_cm": patient.height_cm,
+        "weight_kg": patient.weight_kg,
+        "conditions": " ".join(sorted(patient.conditions)) or None,
+        "views": " ".join(summary.view_kinds) or None,
+        "model_version": summary.basis.model_version,
+        "status": summary.status.value,
+        "calibration": summary.calibration_name or None,
+        **message_cells(summary.messages),
+        **value_cells(summary.values),
+        **{f"typed_{name}": value for name, value in patient.tape_cm.items()},
+    }
+
+
+def _clinic_row(patient: PatientRecord, visit: VisitRecord) -> Row:
+    who, revision = patient.identity, visit.standing
+    return _cells(visit) | {
+        "visit_id": visit.id,
+        "patient_id": who.patient_id or None,
+        "name": who.name or None,
+        "birth_date": who.birth_date,
+        "date": visit.date,
+        "revision": revision.number,
+        "signed_by": revision.signed_by,
+        "signed_at": revision.signed_at and revision.signed_at.isoformat(timespec="seconds"),
+    }
+
+
+def _research_rows(visits: list[VisitRecord]) -> list[Row]:
+    """The IDs are drawn for this file alone, and kept nowhere."""
+    usable = [(visit, summary) for visit in visits if (summary := visit.summary)]
+    subject = "s" + secrets.token_hex(8)
+    return [
+        _cells(visit)
+        | {
+            "id": "v" + secrets.token_hex(8),
+            "subject": subject,
+            "visit_number": number,
+            "days_since_first": (visit.date - usable[0][0].date).days,
+            "signed": int(visit.standing.signed_at is not None),
+            "age_y": summary.patient.age_y and min(int(summary.patient.age_y), OLDEST_AGE_Y),
+            # Its name is somebody's free text.
+            "calibration": summary.basis.calibration_digest and "c" + summary.basis.calibration_digest,
+        }
+        for number, (visit, summary) in enumerate(usable, 1)
+    ]

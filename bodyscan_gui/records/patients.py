@@ -1,0 +1,155 @@
+"""The list of patients."""
+
+import datetime
+import sqlite3
+import uuid
+from dataclasses import dataclass, replace
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.patient import Sex
+from bodyscan_gui.records.audit import Audit, now
+from bodyscan_gui.records.database import Connection, Database
+from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.records.names import are_alike, id_key, name_key, search_text, words
+
+GONE = "This patient is no longer in the records."
+_MOST_SEARCH_WORDS = 8
+_WITH_VISITS = """SELECT *, (SELECT count(*) FROM visits WHERE patient = p.key) AS visit_count,
+    (SELECT max(date) FROM visits WHERE patient = p.key) AS last_visit FROM ({}) AS p"""
+
+
+@dataclass(frozen=True)
+class PatientRecord:
+    key: str
+    """Random, and the same for as long as the record exists."""
+    identity: Identity
+    hide_sensitive: bool
+    visit_count: int
+    last_visit: datetime.date | None
+
+
+class Patients:
+    def __init__(self, database: Database, audit: Audit) -> None:
+        self._database, self._audit = database, audit
+
+    def search(self, text: str = "", limit: int = 200) -> list[PatientRecord]:
+        """Those whose name, ID or date of birth holds every word: the ID itself first, then the latest seen."""
+        wanted = words(text)[:_MOST_SEARCH_WORDS]
+        if text.strip() and not wanted:
+            return []
+        test = " AND ".join(["instr(search_text, ?)"] * len(wanted)) or "1"
+        with self._database.reading() as db:
+            order = "id_key IS ? DESC, touched DESC"
+            return _select(db, f"{test} ORDER BY {order} LIMIT ?", *wanted, id_key(text) or "", limit)
+
+    def get(self, key: str) -> PatientRecord:
+        with self._database.reading() as db:
+            return require_patient(db, key)
+
+    def find(self, patient_id: str) -> PatientRecord | None:
+        with self._database.reading() as db:
+            return owner_of(db, patient_id)
+
+    def with_id(self, patient_id: str) -> PatientRecord:
+        if found := self.find(patient_id):
+            return found
+        raise InputError(f"No patient has the ID {patient_id.strip()!r}.")
+
+    def likely_duplicates(self, identity: Identity, other_than: str | None = None) -> list[PatientRecord]:
+        """Records under another ID, or none, that may be of this person."""
+        key = name_key(identity.name)
+        if not key:
+            return []
+        # A slip spoils at most one end of one word.
+        ends = {end for word in key.split()[:_MOST_SEARCH_WORDS] for end in (word[:3], word[-3:])}
+        test = " OR ".join(["instr(name_key, ?)"] * len(ends))
+        born = identity.birth_date and identity.birth_date.isoformat()
+        with self._database.reading() as db:
+            rows = db.execute(f"SELECT * FROM patients WHERE key IS NOT ? AND ({test})", (other_than, *ends))
+            unnamed = replace(identity, name="", patient_id="")
+            keys = [
+                row["key"]
+                for row in rows
+                if not unnamed.clash_with(replace(_identity(row), name=""))
+                # A new surname leaves the first name and the date of birth.
+                and (are_alike(key, row["name_key"]) or (born and born == row["birth_date"] and _share(key, row)))
+            ]
+            return [require_patient(db, each) for each in keys[:10]]
+
+    def asks_for_hiding(self, identity: Identity) -> bool:
+        """Whether anybody of this name or ID has their weight kept off the screen."""
+        with self._database.reading() as db:
+            keys = (name_key(identity.name) or None, id_key(identity.patient_id))
+            query = "SELECT 1 FROM patients WHERE (name_key = ? OR id_key = ?) AND hide_sensitive"
+            return db.execute(query, keys).fetchone() is not None
+
+    def correct(self, key: str, identity: Identity) -> PatientRecord:
+        """Change a name, ID, sex or date of birth. Visits keep what was typed at the time."""
+        with self._database.writing() as db:
+            require_patient(db, key)
+            if (owner := owner_of(db, identity.patient_id)) and owner.key != key:
+                raise InputError(f"That ID belongs to {owner.identity.label}: move the visits there instead.")
+            write_patient(db, key, identity)
+            self._audit.log(db, "Corrected the patient's details", key)
+            return require_patient(db, key)
+
+
+def find_patient(db: Connection, key: str | None) -> PatientRecord | None:
+    return next(iter(_select(db, "key = ?", key)), None)
+
+
+def require_patient(db: Connection, key: str) -> PatientRecord:
+    if found := find_patient(db, key):
+        return found
+    raise InputError(GONE)
+
+
+def owner_of(db: Connection, patient_id: str) -> PatientRecord | None:
+    return next(iter(_select(db, "id_key = ?", id_key(patient_id))), None)
+
+
+def write_patient(db: Connection, key: str | None, identity: Identity) -> str:
+    """Returns the key, a new one if none is given."""
+    name, patient_id = identity.name.strip(), identity.patient_id.strip()
+    born = identity.birth_date and identity.birth_date.isoformat()
+    row = {
+        "key": key or uuid.uuid4().hex,
+        "patient_id": patient_id,
+        "name": name,
+        "sex": identity.sex and str(identity.sex),
+        "birth_date": born,
+        "birth_year": identity.birth_year,
+        "id_key": id_key(patient_id),
+        "name_key": name_key(name),
+        "search_text": search_text(name, patient_id, born),
+        "touched": now(),
+    }
+    columns, values = ", ".join(row), ", ".join(f":{column}" for column in row)
+    db.execute(
+        f"INSERT INTO patients ({columns}) VALUES ({values}) ON CONFLICT (key) DO UPDATE SET ({columns}) = ({values})",
+        row,
+    )
+    return str(row["key"])
+
+
+def _share(key: str, row: sqlite3.Row) -> bool:
+    return not set(key.split()).isdisjoint(row["name_key"].split())
+
+
+def _identity(row: sqlite3.Row) -> Identity:
+    sex = Sex(row["sex"]) if row["sex"] else None
+    return Identity(row["name"], row["patient_id"], sex, _date(row["birth_date"]), row["birth_year"])
+
+
+def _date(text: str | None) -> datetime.date | None:
+    return datetime.date.fromisoformat(text) if text else None
+
+
+def _select(db: Connection, test: str, *values: object) -> list[PatientRecord]:
+    rows = db.execute(_WITH_VISITS.format(f"SELECT * FROM patients WHERE {test}"), values)
+    return [
+        PatientRecord(
+            row["key"], _identity(row), bool(row["hide_sensitive"]), row["visit_count"], _date(row["last_visit"])
+        )
+        for row in rows
+    ]

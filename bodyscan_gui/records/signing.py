@@ -1,0 +1,98 @@
+"""Signing a visit, which freezes it with its PDF."""
+
+import datetime
+from dataclasses import replace
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.messages import Status
+from bodyscan_gui.records.audit import Audit, now
+from bodyscan_gui.records.contents import read_part, write_part
+from bodyscan_gui.records.database import Database
+from bodyscan_gui.records.drafts import clash_with_record
+from bodyscan_gui.records.follow_up import FollowUp
+from bodyscan_gui.records.patients import owner_of
+from bodyscan_gui.records.revisions import Revision, VisitRecord, bump, require_visit
+from bodyscan_gui.records.visits import OpenedVisit, Visits, drop_images_unless_kept, keeps_images
+from bodyscan_gui.report.options import ReportOptions
+from bodyscan_gui.results import Result
+
+
+class Signing:
+    def __init__(self, database: Database, audit: Audit, visits: Visits, follow_up: FollowUp) -> None:
+        self._database, self._audit, self._visits, self._follow_up = database, audit, visits, follow_up
+
+    def sign(self, visit_id: str, options: ReportOptions | None = None, *, stamp: int | None = None) -> bytes:
+        """Returns the PDF. With `stamp`, the visit is signed only if it is still as the signer saw it."""
+        from bodyscan_gui.report.pdf import report_bytes
+
+        signer, opened, options = self._audit.signer(), self._visits.open(visit_id), options or ReportOptions()
+        draft, result = self._require_ready(opened, options)
+        signed_at = now()
+        local = datetime.datetime.fromisoformat(signed_at).astimezone()
+        options = replace(
+            options,
+            date=opened.record.date,
+            history=self._follow_up.history_up_to(visit_id),
+            signature=f"Signed by {signer}, {local.day} {local:%B %Y, %H:%M}. Revision {draft.number}.",
+            hide_sensitive=options.hide_sensitive or opened.patient.hide_sensitive,
+            patient_page_only=False,
+            # A photo in the frozen PDF would outlive the ones that signing drops.
+            include_photos=options.include_photos and self.keeps_images,
+        )
+        pdf = report_bytes(result, options)
+        with self._database.writing() as db:
+            require_visit(db, visit_id, opened.record.stamp if stamp is None else stamp)
+            write_part(db, draft.key, "pdf", pdf)
+            db.execute(
+                "UPDATE revisions SET signed_by = ?, signed_at = ? WHERE key = ?", (signer, signed_at, draft.key)
+            )
+            drop_images_unless_kept(db, visit_id)
+            bump(db, visit_id)
+            for doubt in dict.fromkeys(each.code for each in result.messages if each.status is Status.REVIEW):
+                self._audit.log(db, f"Signed for the doubt {doubt}", opened.patient.key, visit_id)
+            self._audit.log(db, f"Signed revision {draft.number}", opened.patient.key, visit_id)
+        return pdf
+
+    def report(self, visit_id: str, revision: int | None = None) -> bytes:
+        """The frozen PDF of the standing revision, or of the one with that number."""
+        with self._database.reading() as db:
+            return read_part(db, signed_revision(require_visit(db, visit_id), revision).key, "pdf")
+
+    @property
+    def keeps_images(self) -> bool:
+        """The clinic's choice to keep the working images, faces covered, after signing."""
+        with self._database.reading() as db:
+            return keeps_images(db)
+
+    @keeps_images.setter
+    def keeps_images(self, keep: bool) -> None:
+        with self._database.writing() as db:
+            db.execute("INSERT OR REPLACE INTO settings VALUES ('keep_images', ?)", (keep,))
+            self._audit.log(db, f"Chose to {'keep' if keep else 'drop'} images at signing")
+
+    def _require_ready(self, opened: OpenedVisit, options: ReportOptions) -> tuple[Revision, Result]:
+        draft, result, identity = opened.record.draft, opened.result, opened.contents.form.identity
+        if draft is None:
+            raise InputError("This visit is signed already.")
+        if result is None or result.status is Status.FAILED:
+            raise InputError("This visit has no result to sign.")
+        if not (identity.name.strip() or identity.patient_id.strip()):
+            raise InputError("A visit cannot be signed without the patient's name or ID.")
+        with self._database.reading() as db:
+            owner = owner_of(db, identity.patient_id)
+        if clash := clash_with_record(owner or opened.patient, identity):
+            raise InputError(clash)
+        if owner and owner.key != opened.patient.key:
+            raise InputError(f"This visit has the ID of {owner.identity.label}: move it there first.")
+        if doubts := options.open_doubts(result):
+            raise InputError(f"Accept each doubt before signing: {', '.join(doubt.code for doubt in doubts)}.")
+        return draft, result
+
+
+def signed_revision(visit: VisitRecord, number: int | None = None) -> Revision:
+    chosen = visit.standing if number is None else next((r for r in visit.revisions if r.number == number), None)
+    if chosen is None:
+        raise InputError(f"This visit has no revision {number}.")
+    if chosen.signed_at is None:
+        raise InputError("This visit has not been signed, so it has no frozen report.")
+    return chosen

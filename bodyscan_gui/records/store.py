@@ -1,0 +1,89 @@
+"""The records of one data folder."""
+
+import os
+from pathlib import Path
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Progress, silent
+from bodyscan_gui.records import erasure, schema
+from bodyscan_gui.records.audit import Audit
+from bodyscan_gui.records.backups import Backups
+from bodyscan_gui.records.database import Database
+from bodyscan_gui.records.folder import default_folder, make_private_file, make_private_folder, require_local
+from bodyscan_gui.records.follow_up import FollowUp
+from bodyscan_gui.records.patients import Patients
+from bodyscan_gui.records.signing import Signing
+from bodyscan_gui.records.visits import Visits
+
+FILE_NAME = "records.sqlite"
+FilePath = str | os.PathLike[str]
+
+
+class Records:
+    """Nothing stays open between calls, so threads and processes may share the folder, and there is nothing to close.
+
+    Opening does the day's upkeep. With `upkeep=False`, the caller runs `keep_up` when it suits.
+    """
+
+    def __init__(
+        self, data_dir: FilePath | None = None, staff: str = "", *, create: bool = True, upkeep: bool = True
+    ) -> None:
+        self.database = _database_in(data_dir, create)
+        self.folder = self.database.path.parent
+        self.audit = Audit(self.database, staff)
+        self.backups = Backups(self.database, self.audit)
+        self.patients = Patients(self.database, self.audit)
+        self.visits = Visits(self.database, self.audit)
+        self.follow_up = FollowUp(self.database, self.audit)
+        self.signing = Signing(self.database, self.audit, self.visits, self.follow_up)
+        self.upkeep_problem = ""
+        """Why the day's backup was not made. The records work all the same."""
+        if (version := self.database.checked_version()) < len(schema.STEPS):
+            if version:
+                self.backups.make_before_upgrade()
+            with self.database.writing() as db:
+                schema.upgrade(db)
+        if upkeep:
+            self.keep_up()
+
+    def keep_up(self, progress: Progress = silent) -> None:
+        """Finish any deletion that was cut short, and make the day's backup if there is anybody in it."""
+        try:
+            erasure.finish_erasures(self.database, self.backups, progress)
+            if self.patients.search(limit=1):
+                self.backups.make_daily(progress)
+            self.upkeep_problem = ""
+        except InputError as error:
+            self.upkeep_problem = f"Today's backup was not made. {error}"
+
+    def delete_patient(self, patient_key: str, progress: Progress = silent) -> None:
+        """For good, with every visit, and from the automatic backups too."""
+        erasure.delete_patient(self.database, self.audit, self.backups, patient_key, progress)
+
+
+def restore_backup(
+    backup: FilePath,
+    passphrase: str = "",
+    data_dir: FilePath | None = None,
+    staff: str = "",
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Needs no `Records`, so it also serves a folder whose records are damaged or absent."""
+    database = _database_in(data_dir, create=True)
+    Backups(database, Audit(database, staff)).restore(backup, passphrase, overwrite, progress)
+
+
+def _database_in(data_dir: FilePath | None, create: bool) -> Database:
+    folder = default_folder() if data_dir is None else Path(data_dir).expanduser().absolute()
+    path = folder / FILE_NAME
+    try:
+        require_local(folder)
+        if not create and not path.exists():
+            raise InputError(f"There are no records in {folder}.")
+        make_private_folder(folder)
+        make_private_file(path)
+    except OSError as error:
+        raise InputError(f"{folder} cannot hold the records: {error.strerror}.") from error
+    return Database(path)

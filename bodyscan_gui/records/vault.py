@@ -1,0 +1,74 @@
+"""A file encrypted with a passphrase, by libsodium: Argon2id for the key, and XChaCha20-Poly1305 as a secret stream.
+
+The layout is `MAGIC`, a 16-byte salt, the stream's 24-byte header, and then chunks of `_CHUNK` bytes and a tag each.
+"""
+
+import unicodedata
+from pathlib import Path
+
+from nacl import bindings as sodium
+from nacl.exceptions import CryptoError
+from nacl.pwhash import argon2id
+from nacl.utils import random
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Progress
+
+MAGIC = b"BodyScan backup 1\n"
+SHORTEST_PASSPHRASE = 10
+_CHUNK = 1 << 20
+_PASSES, _MEMORY_BYTES = 3, 256 << 20
+_MORE = sodium.crypto_secretstream_xchacha20poly1305_TAG_MESSAGE
+_FINAL = sodium.crypto_secretstream_xchacha20poly1305_TAG_FINAL
+
+
+def require_strong(passphrase: str) -> None:
+    if len(passphrase.strip()) < SHORTEST_PASSPHRASE:
+        raise InputError(f"The passphrase needs at least {SHORTEST_PASSPHRASE} characters.")
+
+
+def is_encrypted(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(MAGIC)).startswith(MAGIC[:-2])
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def encrypt(source: Path, target: Path, passphrase: str, progress: Progress) -> None:
+    salt, state = random(argon2id.SALTBYTES), sodium.crypto_secretstream_xchacha20poly1305_state()
+    header, size = (
+        sodium.crypto_secretstream_xchacha20poly1305_init_push(state, _key(passphrase, salt)),
+        source.stat().st_size,
+    )
+    with source.open("rb") as plain, target.open("wb") as sealed:
+        sealed.write(MAGIC + salt + header)
+        while chunk := plain.read(_CHUNK):
+            tag = _FINAL if plain.tell() == size else _MORE
+            sealed.write(sodium.crypto_secretstream_xchacha20poly1305_push(state, chunk, tag=tag))
+            progress(plain.tell() / size, "Encrypting")
+
+
+def decrypt(source: Path, target: Path, passphrase: str, progress: Progress) -> None:
+    state, size, tag = sodium.crypto_secretstream_xchacha20poly1305_state(), source.stat().st_size, _MORE
+    with source.open("rb") as sealed, target.open("wb") as plain:
+        if sealed.read(len(MAGIC)) != MAGIC:
+            raise InputError(f"{source.name} was made by a newer BodyScan: update this one.")
+        try:
+            key = _key(passphrase, sealed.read(argon2id.SALTBYTES))
+            header = sealed.read(sodium.crypto_secretstream_xchacha20poly1305_HEADERBYTES)
+            sodium.crypto_secretstream_xchacha20poly1305_init_pull(state, header, key)
+            while tag != _FINAL:
+                chunk = sealed.read(_CHUNK + sodium.crypto_secretstream_xchacha20poly1305_ABYTES)
+                data, tag = sodium.crypto_secretstream_xchacha20poly1305_pull(state, chunk)
+                plain.write(data)
+                progress(sealed.tell() / size, "Decrypting")
+        except CryptoError as error:
+            cause = "is damaged or cut short" if plain.tell() else "has another passphrase, or is damaged"
+            raise InputError(f"{source.name} {cause}. Nothing was changed.") from error
+
+
+def _key(passphrase: str, salt: bytes) -> bytes:
+    # Keyboards differ in how they spell an accented letter.
+    secret = unicodedata.normalize("NFKC", passphrase).encode()
+    return argon2id.kdf(sodium.crypto_secretstream_xchacha20poly1305_KEYBYTES, secret, salt, _PASSES, _MEMORY_BYTES)

@@ -1,0 +1,217 @@
+"""Filing, opening, moving and discarding visits."""
+
+import datetime
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.measured import Measurement
+from bodyscan_gui.followup.summary import Summary
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import require_short
+from bodyscan_gui.records.audit import Audit
+from bodyscan_gui.records.contents import Contents, Form, read_contents, write_contents
+from bodyscan_gui.records.database import Connection, Database
+from bodyscan_gui.records.drafts import Draft, drop_if_unused, whose
+from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.records.images import REUSED, StoredView
+from bodyscan_gui.records.patients import PatientRecord, require_patient
+from bodyscan_gui.records.revisions import VisitRecord, bump, require_visit, select_visits
+from bodyscan_gui.results import Result
+
+if TYPE_CHECKING:
+    from bodyscan_gui.calibration import Calibration
+
+_SIGNED = "This visit is signed, and cannot change: amend it instead."
+
+
+@dataclass(frozen=True, eq=False)
+class OpenedVisit:
+    record: VisitRecord
+    patient: PatientRecord
+    contents: Contents
+
+    @property
+    def result(self) -> Result | None:
+        return self.contents.result
+
+
+class Visits:
+    def __init__(self, database: Database, audit: Audit) -> None:
+        self._database, self._audit = database, audit
+
+    def start(self, date: datetime.date | None = None, patient_key: str | None = None) -> Draft:
+        if date and date > datetime.date.today():
+            raise InputError(f"The visit's date, {date}, is in the future.")
+        return Draft(self._database, self._audit, date or datetime.date.today(), patient_key)
+
+    def resume(self, visit: VisitRecord) -> Draft:
+        if visit.draft is None:
+            raise InputError(_SIGNED)
+        return Draft(self._database, self._audit, visit.date, visit.patient_key, visit.id, visit.stamp)
+
+    def add(
+        self, result: Result, date: datetime.date | None = None, birth_date: datetime.date | None = None
+    ) -> OpenedVisit:
+        """File a result under its patient's ID, as an unsigned visit. What comes back may hold a further doubt."""
+        if not result.patient.patient_id.strip():
+            raise InputError("A visit is filed under a patient ID, and this patient has none.")
+        return self._file(self.start(date), result, birth_date)
+
+    def replace_result(self, visit_id: str, result: Result) -> OpenedVisit:
+        """Of a visit that is unsigned or being amended."""
+        return self._file(self.resume(self.get(visit_id)), result, None)
+
+    def whose(
+        self, identity: Identity, picked_key: str | None, visit_id: str | None
+    ) -> tuple[PatientRecord | None, str | None]:
+        """As `drafts.whose`."""
+        with self._database.reading() as db:
+            return whose(db, identity, picked_key, visit_id)
+
+    def get(self, visit_id: str) -> VisitRecord:
+        with self._database.reading() as db:
+            return require_visit(db, visit_id)
+
+    def of(self, patient_key: str) -> list[VisitRecord]:
+        """Oldest first."""
+        with self._database.reading() as db:
+            return select_visits(db, "visits.patient = ?", patient_key)
+
+    def open(self, visit_id: str, revision: int | None = None) -> OpenedVisit:
+        """Everything about the last revision, or the one of that number."""
+        with self._database.reading() as db:
+            visit = require_visit(db, visit_id)
+            chosen = next((each for each in reversed(visit.revisions) if revision in (None, each.number)), None)
+            if chosen is None:
+                raise InputError(f"This visit has no revision {revision}.")
+            return OpenedVisit(visit, require_patient(db, visit.patient_key), read_contents(db, visit_id, chosen.key))
+
+    def amend(self, visit_id: str, reason: str) -> OpenedVisit:
+        """Start a new revision as a copy of the signed one, under the patient's present name and ID."""
+        require_short("The reason", reason)
+        if not reason.strip():
+            raise InputError("An amendment needs a reason.")
+        opened = self.open(visit_id)
+        if opened.record.draft:
+            raise InputError("This visit is not signed, so it can be changed as it is.")
+        contents = _made_out_to(opened.contents, opened.patient.identity, opened.record.date, None)
+        with self._database.writing() as db:
+            visit = require_visit(db, visit_id, opened.record.stamp)
+            write_contents(db, visit_id, _next_revision(db, visit, visit.patient_key, reason.strip()), contents)
+            bump(db, visit_id)
+            self._audit.log(db, f"Started revision {visit.revisions[-1].number + 1}", visit.patient_key, visit_id)
+        return self.open(visit_id)
+
+    def move(self, visit_id: str, patient_key: str, calibration: "Calibration | None" = None) -> OpenedVisit:
+        """Give a visit to the right patient. A signed one gets a new revision, to be signed under the right name."""
+        opened = self.open(visit_id)
+        source = opened.record.patient_key
+        if source == patient_key:
+            raise InputError("The visit is this patient's already.")
+        with self._database.reading() as db:
+            identity = require_patient(db, patient_key).identity
+        contents = _made_out_to(opened.contents, identity, opened.record.date, calibration)
+        with self._database.writing() as db:
+            visit = require_visit(db, visit_id, opened.record.stamp)
+            require_patient(db, patient_key)
+            key = (
+                visit.draft.key
+                if visit.draft
+                else _next_revision(db, visit, patient_key, "Filed under another patient")
+            )
+            db.execute("UPDATE revisions SET patient = ? WHERE key = ?", (patient_key, key))
+            db.execute("UPDATE visits SET patient = ?, stamp = stamp + 1 WHERE id = ?", (patient_key, visit_id))
+            write_contents(db, visit_id, key, contents)
+            db.execute("UPDATE audit SET patient = ? WHERE visit = ?", (patient_key, visit_id))
+            self._audit.log(db, f"Moved the visit of {visit.date} to another patient", source)
+            self._audit.log(db, "Moved the visit here from another patient", patient_key, visit_id)
+        return self.open(visit_id)
+
+    def set_date(self, visit_id: str, date: datetime.date) -> None:
+        """Of a visit that is unsigned or being amended."""
+        self.start(date)
+        with self._database.writing() as db:
+            visit = require_visit(db, visit_id)
+            if visit.draft is None:
+                raise InputError(_SIGNED)
+            db.execute("UPDATE visits SET date = ?, stamp = stamp + 1 WHERE id = ?", (date.isoformat(), visit_id))
+            self._audit.log(db, f"Changed the date from {visit.date}", visit.patient_key, visit_id)
+
+    def discard(self, visit_id: str) -> None:
+        """Throw away an unsigned visit, or the unsigned amendment of a signed one."""
+        with self._database.writing() as db:
+            visit = require_visit(db, visit_id)
+            if visit.draft is None:
+                raise InputError(_SIGNED)
+            if len(visit.revisions) == 1:
+                db.execute("DELETE FROM visits WHERE id = ?", (visit_id,))
+                self._audit.log(db, f"Discarded the unsigned visit of {visit.date}", visit.patient_key)
+                drop_if_unused(db, visit.patient_key)
+                return
+            if visit.standing is visit.draft:
+                raise InputError("This visit was signed under another name: sign it under this one, or move it back.")
+            db.execute("DELETE FROM revisions WHERE key = ?", (visit.draft.key,))
+            drop_images_unless_kept(db, visit_id)
+            bump(db, visit_id)
+            self._audit.log(db, f"Discarded revision {visit.draft.number}", visit.patient_key, visit_id)
+
+    def set_measurements(self, visit_id: str, measurements: Iterable[Measurement]) -> None:
+        """Replace the measured values. They are no part of what is signed, since a scan's result may come later."""
+        with self._database.writing() as db:
+            visit = require_visit(db, visit_id)
+            db.execute("DELETE FROM measurements WHERE visit = ?", (visit_id,))
+            rows = [(visit_id, each.method.value, each.name, each.value) for each in measurements]
+            db.executemany("INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?)", rows)
+            self._audit.log(db, "Entered measured values", visit.patient_key, visit_id)
+
+    def _file(self, draft: Draft, result: Result, birth_date: datetime.date | None) -> OpenedVisit:
+        if result.status is Status.FAILED:
+            raise InputError("A failed result has no numbers to file.")
+        views = [StoredView.of(each.view) for each in result.fit.views] if result.fit else []
+        result = draft.checked([each.fingerprint for each in views], result)
+        draft.save(Contents(Form.of(result.patient, draft.date, birth_date), views, result), refuse_clash=True)
+        opened = self.open(draft.visit_id)
+        return replace(opened, contents=replace(opened.contents, result=result))
+
+
+def keeps_images(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM settings WHERE name = 'keep_images' AND value").fetchone() is not None
+
+
+def drop_images_unless_kept(db: Connection, visit_id: str) -> None:
+    if not keeps_images(db):
+        db.execute("UPDATE images SET jpeg = NULL WHERE visit = ?", (visit_id,))
+
+
+def _next_revision(db: Connection, visit: VisitRecord, patient_key: str, reason: str) -> int:
+    query = "INSERT INTO revisions (visit, number, patient, reason, form) VALUES (?, ?, ?, ?, '')"
+    return db.execute(query, (visit.id, visit.revisions[-1].number + 1, patient_key, reason)).lastrowid or 0
+
+
+def _made_out_to(contents: Contents, who: Identity, day: datetime.date, calibration: "Calibration | None") -> Contents:
+    """Under another sex or age the numbers are wrong too, and are worked out again from the masks."""
+    form, result = contents.form, contents.result
+    unnamed = replace(who, name="", patient_id="")
+    is_other_body = bool(unnamed.clash_with(form.identity)) or who.birth_date != form.identity.birth_date
+    sex, age_y = who.sex or form.identity.sex, who.age_on(day)
+    typed = dict(form.typed)
+    if is_other_body or who.patient_id != form.identity.patient_id:
+        typed["age_y"] = "" if age_y is None else f"{age_y:g}"
+    elif result:
+        age_y = result.patient.age_y
+    if result:
+        patient = replace(result.patient, name=who.name, patient_id=who.patient_id, sex=sex or result.patient.sex)
+        if (patient.sex, age_y) == (result.patient.sex, result.patient.age_y):
+            result = replace(result, patient=patient)
+        elif not Summary.of(result).basis.is_built_in:
+            result = None
+        else:
+            from bodyscan_gui.analysis import analyze
+
+            reused = [message for message in result.messages if message.code == REUSED]
+            views = [each.view for each in result.fit.views] if result.fit else []
+            result = analyze(replace(patient, age_y=age_y), views, calibration=calibration)
+            result = replace(result, messages=(*result.messages, *reused))
+    return Contents(Form(replace(who, sex=sex), typed, form.conditions), contents.views, result)

@@ -1,0 +1,128 @@
+"""One value over time, drawn in the same way on the page and in the window."""
+
+import datetime
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+from bodyscan_gui.followup.history import Trend
+from bodyscan_gui.followup.measured import Method
+from bodyscan_gui.report.trend_text import format_day
+from bodyscan_gui.report.units import Units, in_units
+
+Points = Iterable[Iterable[float]]
+_SHAPES = {
+    Method.DXA: ((0, -1.3), (1.3, 0), (0, 1.3), (-1.3, 0)),
+    Method.BIOIMPEDANCE: ((-1, -1), (1, -1), (1, 1), (-1, 1)),
+    Method.TAPE: ((0, -1.3), (1.2, 0.9), (-1.2, 0.9)),
+}
+_MARK = 2.7
+_DATE_WIDTH = 46.0
+_LEAST_SPAN = 0.06
+"""Of the value, so that the axis never blows a trifle up into a cliff."""
+
+
+class Surface(Protocol):
+    """Coordinates are in points, y down."""
+
+    def line(self, points: Points, colour: str, weight: float, dash: Sequence[float] = ()) -> None: ...
+    def polygon(self, points: Points, fill: str) -> None: ...
+    def dot(self, x: float, y: float, radius: float, fill: str) -> None: ...
+    def caption(self, text: str, x: float, baseline: float, align: Literal["left", "centre", "right"]) -> float: ...
+
+
+@dataclass(frozen=True)
+class Inks:
+    paper: str
+    grid: str
+    estimate: str
+    interval: str
+    noise: str
+    measured: str
+
+
+def draw_trend(
+    surface: Surface, frame: tuple[float, float, float, float], trend: Trend, units: Units, inks: Inks
+) -> None:
+    """`frame` is left, top, right and bottom."""
+    left, top, right, bottom = frame[0] + 22, frame[1] + 4, frame[2] - 2, frame[3] - 13
+    scale = in_units(trend.name, 1.0, units)
+    days = sorted({point.date.toordinal() for point, _ in (*trend.estimates, *trend.measured)})
+    values = [end for _, each in trend.estimates for end in (each.low, each.high)]
+    values += [each.value for _, each in trend.measured]
+    change, band = trend.change, []
+    if change and change.least_significant:
+        band = [change.before - change.least_significant, change.before + change.least_significant]
+    ticks = _ticks(scale * min(values + band), scale * max(values + band))
+
+    def x_of(day: datetime.date) -> float:
+        if len(days) == 1:
+            return (left + right) / 2
+        return float(np.interp(day.toordinal(), (days[0], days[-1]), (left + 20, right - 20)))
+
+    def y_of(value: float) -> float:
+        return float(np.interp(scale * value, (ticks[0], ticks[-1]), (bottom, top)))
+
+    if band:
+        low, high = map(y_of, band)
+        surface.polygon([(left, low), (right, low), (right, high), (left, high)], inks.noise)
+    for tick in ticks:
+        y = y_of(tick / scale)
+        surface.line([(left, y), (right, y)], inks.grid, 0.4)
+        surface.caption(f"{tick:g}", left - 3, y + 2.2, "right")
+    labelled: list[float] = []
+    for day in map(datetime.date.fromordinal, (days[-1], *days)):
+        if all(abs(x_of(day) - other) >= _DATE_WIDTH for other in labelled):
+            labelled.append(x_of(day))
+            surface.caption(format_day(day), x_of(day), bottom + 10, "centre")
+
+    for point, estimate in trend.estimates:
+        if estimate.low < estimate.high:
+            surface.line([(x_of(point.date), y_of(end)) for end in (estimate.low, estimate.high)], inks.interval, 2.6)
+    places = [(x_of(point.date), y_of(estimate.value)) for point, estimate in trend.estimates]
+    if len(places) > 1:
+        surface.line(places, inks.estimate, 1.2)
+    for (x, y), (point, _) in zip(places, trend.estimates, strict=True):
+        _draw_estimate(surface, x, y, inks, point.is_recomputed)
+    for point, measurement in trend.measured:
+        _draw_measured(surface, x_of(point.date) + 7, y_of(measurement.value), inks, measurement.method)
+
+
+def draw_key(surface: Surface, x: float, y: float, trends: Sequence[Trend], inks: Inks) -> None:
+    """One line that explains the marks which these trends use."""
+    surface.line([(x + 3, y - 4.5), (x + 3, y + 4.5)], inks.interval, 2.6)
+    _draw_estimate(surface, x + 3, y, inks, is_recomputed=False)
+    x += 24 + surface.caption("Estimate and 90 % interval", x + 10, y + 2.4, "left")
+    if any(trend.change and trend.change.least_significant for trend in trends):
+        surface.polygon([(x, y - 4), (x + 12, y - 4), (x + 12, y + 4), (x, y + 4)], inks.noise)
+        x += 30 + surface.caption("Within noise of the first visit", x + 16, y + 2.4, "left")
+    if any(point.is_recomputed for trend in trends for point, _ in trend.estimates):
+        _draw_estimate(surface, x + 3, y, inks, is_recomputed=True)
+        x += 24 + surface.caption("Recomputed", x + 10, y + 2.4, "left")
+    for method in Method:
+        if any(each.method is method for trend in trends for _, each in trend.measured):
+            _draw_measured(surface, x + 3, y, inks, method)
+            x += 24 + surface.caption(method.label, x + 10, y + 2.4, "left")
+
+
+def _draw_estimate(surface: Surface, x: float, y: float, inks: Inks, is_recomputed: bool) -> None:
+    surface.dot(x, y, _MARK, inks.estimate)
+    if is_recomputed:
+        surface.dot(x, y, 0.55 * _MARK, inks.paper)
+
+
+def _draw_measured(surface: Surface, x: float, y: float, inks: Inks, method: Method) -> None:
+    surface.polygon([(x + _MARK * across, y + _MARK * down) for across, down in _SHAPES[method]], inks.measured)
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Round numbers that enclose the range, in about four steps."""
+    middle = (low + high) / 2
+    half = max(high - low, _LEAST_SPAN * abs(middle), 1e-3) / 2
+    power = 10.0 ** math.floor(math.log10(half / 2))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= half / 2)
+    first, last = math.floor((middle - half) / step), math.ceil((middle + half) / step)
+    return [round(count * step, 6) for count in range(first, last + 1)]

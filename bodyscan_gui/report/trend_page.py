@@ -1,0 +1,115 @@
+"""The page of change over time, for a patient who has been seen before."""
+
+from typing import Literal
+
+from bodyscan_gui.followup.change import INFERRED_NOTE, Verdict
+from bodyscan_gui.followup.history import History, Trend
+from bodyscan_gui.followup.summary import WEIGHT
+from bodyscan_gui.quantities import COMPOSITION_NAMES
+from bodyscan_gui.report import theme, trend_text
+from bodyscan_gui.report.pages import Pages
+from bodyscan_gui.report.sheet import Box, Sheet
+from bodyscan_gui.report.trend_chart import Inks, draw_key, draw_trend
+from bodyscan_gui.report.typesetting import Style, width_of, wrap
+from bodyscan_gui.report.units import format_interval, format_number, unit_of
+
+_INKS = Inks(theme.WHITE, theme.RULE, theme.TEAL, theme.TEAL_LIGHT, "#eaeff2", "#b86e00")
+_TICK = Style(6.4, theme.MUTED)
+_NOTE = Style(7.4, theme.INK)
+_CHART_HEIGHT = 138.0
+_ROW = 11.6
+_FURTHER_ROWS = ("chest_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm")
+
+
+class _Surface:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self.line, self.polygon, self.dot = sheet.line, sheet.polygon, sheet.dot
+
+    def caption(self, text: str, x: float, baseline: float, align: Literal["left", "centre", "right"]) -> float:
+        return self._sheet.text(text, x, baseline, _TICK, align)
+
+
+def draw_trend_page(pages: Pages, history: History) -> None:
+    pages.start("Change over time")
+    if pages.options.hide_sensitive:
+        pages.banner("Do not hand this page to the patient: it shows weight and fat, which theirs leaves out.")
+    charted = [history.trend(name) for name in history.headline_names()]
+    for first in range(0, len(charted), 3):
+        for box, trend in zip(pages.take(_CHART_HEIGHT).columns(3, 14), charted[first:], strict=False):
+            _draw_chart(pages, box, history, trend)
+    key = pages.take(22)
+    draw_key(_Surface(pages.sheet), key.left + 2, key.top + 6, charted, _INKS)
+
+    measured = [each.name for point in history.everything for each in point.measurements]
+    wanted = [name for name in history.names if name in (*history.headline_names(), *_FURTHER_ROWS, *measured)]
+    _draw_table(pages, history, [history.trend(name) for name in wanted])
+    has_composition = not set(wanted).isdisjoint(COMPOSITION_NAMES)
+    pages.take(8)
+    for note in (*history.notes, trend_text.METHOD_NOTE, *[INFERRED_NOTE] * has_composition):
+        box = pages.take(_NOTE.leading * len(wrap(note, _NOTE, pages.width)) + 4)
+        pages.sheet.paragraph(note, box.left, box.top, box.width, _NOTE)
+
+
+def _draw_chart(pages: Pages, box: Box, history: History, trend: Trend) -> None:
+    sheet, units = pages.sheet, pages.options.units
+    title = ", ".join(filter(None, (trend_text.label_of(trend.name), unit_of(trend.name, units))))
+    sheet.text(title, box.left, box.top + 9, theme.SUBHEADING)
+    sheet.text(trend_text.headline(history, trend, units), box.left, box.top + 21, theme.CELL)
+    if change := trend.change:
+        _draw_verdict(sheet, change.verdict, box.right, box.top + 20.5)
+    draw_trend(_Surface(sheet), (box.left - 4, box.top + 27, box.right, box.bottom - 10), trend, units, _INKS)
+
+
+def _draw_verdict(sheet: Sheet, verdict: Verdict, right: float, baseline: float) -> None:
+    is_real = verdict is Verdict.REAL
+    style = Style(6.6, theme.WHITE if is_real else theme.INK, bold=is_real)
+    width = width_of(verdict.label, style) + 9
+    fill = theme.TEAL if is_real else theme.AMBER_PALE if verdict is Verdict.INFERRED else theme.GREY
+    sheet.rectangle(Box(right - width, baseline - 7, width, 9.6), fill, 4.8)
+    sheet.text(verdict.label, right - width / 2, baseline, style, "centre")
+
+
+def _draw_table(pages: Pages, history: History, trends: list[Trend]) -> None:
+    """The first visit, the last before this one and this one, with the change since the first."""
+    sheet, units, everything = pages.sheet, pages.options.units, history.everything
+    points = [everything[at] for at in sorted({0, max(len(everything) - 2, 0), len(everything) - 1})]
+    places = [pages.left + pages.width * (0.66 - 0.165 * back) for back in reversed(range(len(points)))]
+    change_x, least_x = pages.left + 0.775 * pages.width, pages.left + 0.885 * pages.width
+
+    def write(box: Box, cells: list[str], style: Style, label: str) -> None:
+        sheet.text(label, box.left + 3, box.top + 8.4, style)
+        for x, text in zip((*places, change_x, least_x), cells, strict=False):
+            sheet.text(text, x, box.top + 8.4, style, "right")
+
+    head = pages.take(15)
+    days = [trend_text.format_day(point.date) for point in points]
+    write(
+        head,
+        [*days, "Since first", "Real beyond"],
+        theme.CELL_BOLD,
+        f"{len(points)} of {len(everything)} visits" * (len(everything) > len(points)),
+    )
+    sheet.rule(head.left, head.right, head.top + 12.5, theme.MUTED)
+    for trend in trends:
+        name, change, estimates = trend.name, trend.change, {point.visit_id: each for point, each in trend.estimates}
+        cells = []
+        for point in points:
+            estimate = estimates.get(point.visit_id)
+            interval = estimate and format_interval(name, estimate, units)
+            value = format_number(name, estimate.value, units) if estimate else "–"
+            cells.append(f"{value} ({interval})" if interval else value)
+        if change:
+            cells += [trend_text.format_difference(change, units), trend_text.format_least(change, units)]
+        box = pages.take(_ROW + 1)
+        write(box, cells, theme.CELL, ", ".join(filter(None, (trend_text.label_of(name), unit_of(name, units)))))
+        if change:
+            _draw_verdict(sheet, change.verdict, box.right, box.top + 8)
+        if name == WEIGHT:
+            shares = [trend_text.format_share_of_baseline(history, point) for point in points]
+            write(box := pages.take(_ROW), shares, theme.CELL_QUIET, "    of baseline")
+        for method in dict.fromkeys(each.method for point, each in trend.measured if point in points):
+            values = {point.visit_id: each.value for point, each in trend.measured if each.method is method}
+            cells = [format_number(name, values[p.visit_id], units) if p.visit_id in values else "" for p in points]
+            write(box := pages.take(_ROW), cells, theme.CELL_QUIET, f"    {method.label}, measured")
+        sheet.rule(box.left, box.right, box.bottom - 0.5, theme.GREY, 0.4)

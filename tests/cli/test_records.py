@@ -1,0 +1,85 @@
+import csv
+import json
+import re
+
+import pytest
+
+from bodyscan_gui.records import folder
+from tests.records.clinic import pages_of
+
+VISIT = "analyze --front front.png --side side.png --sex female --height 166 --overwrite --out out"
+
+
+@pytest.fixture(autouse=True)
+def usual_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder.platformdirs, "user_data_path", lambda *_, **__: tmp_path / "usual")
+    return tmp_path / "usual"
+
+
+@pytest.fixture
+def filed(bodyscan):
+    line = f"{VISIT} --weight 68 --age 1984-07-03 --patient A-1 --date 2025-01-12 --data-dir clinic"
+    return re.search(r"Filed as visit (\w+)", bodyscan(line, "--name", "Anna Müller").out)[1]
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_nothing_is_stored_without_patient(bodyscan, desk, usual_folder):
+    assert bodyscan(f"{VISIT} --weight 68 --data-dir clinic").code == 0
+    bodyscan("export --out visits.csv").assert_refused("There are no records")
+    assert not usual_folder.exists()
+    assert not (desk / "clinic").exists()
+
+
+def test_a_second_visit_gets_the_name_the_age_the_trend_and_the_doubt(bodyscan, desk, filed):
+    bodyscan(f"{VISIT} --patient A-1 --data-dir clinic --name Tom").assert_refused("name differs from the record")
+    assert "image_reused" in bodyscan(f"--data-dir clinic {VISIT} --weight 66 --patient a-1 --date 2026-08-01").out
+    result = json.loads((desk / "out/result.json").read_text())
+    assert (result["status"], result["patient"]["name"], result["patient"]["age_y"]) == ("review", "Anna Müller", 42)
+    assert "97.1 % of baseline" in " ".join(pages_of(desk / "out/report.pdf"))
+    assert "Weight: −2.0 kg" in bodyscan("records show --patient A-1 --data-dir clinic").out
+
+    assert bodyscan("export --data-dir clinic --out visits.csv").code == 0
+    rows = rows_of(desk / "visits.csv")
+    assert [(row["patient_id"], row["age_y"], row["status"]) for row in rows] == [
+        ("A-1", "40.0", "ok"),
+        ("A-1", "42.0", "review"),
+    ]
+    assert float(rows[1]["hip_cm"]) == pytest.approx(result["values"]["hip_cm"]["value"], abs=1e-4)
+    bodyscan("export --data-dir clinic --out visits.csv").assert_refused("--overwrite")
+
+
+def test_signing_amending_and_sending_on(bodyscan, desk, filed):
+    def run(line, *more):
+        return bodyscan(f"{line} --data-dir clinic", *more)
+
+    run("export --patient A-1 --out report.dcm").assert_refused("signed visit")
+    run(f"records sign {filed}").assert_refused("Nobody is named")
+    assert run(f"records measured {filed} dxa fat_pct=33,3").code == 0
+    assert run(f"records sign {filed} --staff Okafor").code == 0
+    run(f"{VISIT} --weight 67 --patient A-1 --visit {filed}").assert_refused("amend it instead")
+    for line in (
+        f"records amend {filed} --reason Mistyped",
+        f"{VISIT} --weight 67 --patient A-1 --visit {filed}",
+        f"records sign {filed} --staff Ito",
+        *(f"export --patient A-1 --out sent.{suffix}" for suffix in ("pdf", "dcm", "json", "xlsx")),
+    ):
+        assert run(line).code == 0
+    text = " ".join(pages_of(desk / "sent.pdf"))
+    assert all(part in text for part in ("67.0 kg", "Signed by Ito", "Revision 2", "DXA, measured 33.3"))
+    assert "Okafor\tSigned revision 1" in run("records audit --patient A-1").out
+
+
+def test_backup_delete_and_restore(bodyscan, desk, filed):
+    (desk / "secret.txt").write_bytes(b"\xef\xbb\xbfa passphrase from Notepad\r\n")
+    (desk / "plain.txt").write_text("a passphrase from Notepad")
+    bodyscan("backup --data-dir clinic --out all.bodyscan").assert_refused("--passphrase-file")
+    assert bodyscan("backup --data-dir clinic --out all.bodyscan --passphrase-file secret.txt").code == 0
+    bodyscan("restore all.bodyscan --data-dir clinic --passphrase-file plain.txt").assert_refused("--overwrite")
+    bodyscan("records delete --patient A-1 --data-dir clinic").assert_refused("--for-good")
+    assert bodyscan("records delete --patient A-1 --for-good --data-dir clinic").code == 0
+    assert bodyscan("records list --data-dir clinic").out == ""
+    assert bodyscan("restore all.bodyscan --passphrase-file plain.txt").code == 0
+    assert bodyscan("records list muller").out.startswith("Anna Müller (ID A-1)\tvisits: 1")

@@ -1,0 +1,92 @@
+import datetime
+from dataclasses import replace
+
+import pytest
+
+from bodyscan_gui.body.model import model_version
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.change import Verdict, change_in, changes_between
+from bodyscan_gui.followup.history import History, Point
+from bodyscan_gui.followup.measured import Measurement, read_measurement
+from bodyscan_gui.followup.precision import retest_sd
+from bodyscan_gui.followup.summary import Basis, Summary
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.quantities import Z_90, Estimate
+from bodyscan_gui.views import ViewKind
+
+WAIST = "waist_who_cm"
+BASIS = Basis(model_version(), "p", "")
+WHOLE_SD_CM = 2.0
+
+
+def visit(waist_cm=90.0, weight_kg=80.0, kinds=("front", "side"), tape_cm=None, basis=BASIS, **others):
+    values = {
+        name: Estimate(value, value - Z_90 * WHOLE_SD_CM, value + Z_90 * WHOLE_SD_CM)
+        for name, value in {WAIST: waist_cm, **others}.items()
+    }
+    patient = Patient("female", 166, weight_kg, 41, tape_cm=tape_cm or {})
+    return Summary(patient, basis, "", (), values, tuple(map(ViewKind, kinds)))
+
+
+def test_the_persons_own_error_cancels_between_like_visits():
+    least = change_in(WAIST, visit(), visit()).least_significant
+    assert least == pytest.approx(2.77 * retest_sd(WAIST, visit().values), rel=0.001)
+    assert least < 0.7 * 2.77 * WHOLE_SD_CM
+    verdicts = [change_in(WAIST, visit(), visit(90 + share * least)).verdict for share in (-1.1, -0.9, 0.9, 1.1)]
+    assert verdicts == [Verdict.REAL, Verdict.NOISE, Verdict.NOISE, Verdict.REAL]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"kinds": ("front",)},
+        {"kinds": ("dxa",)},
+        {"kinds": ("front", "side", "dxa")},
+        {"kinds": ()},
+        {"weight_kg": None},
+        {"tape_cm": {"hip_cm": 100}},
+    ],
+)
+def test_nothing_cancels_between_unlike_visits(other):
+    assert change_in(WAIST, visit(), visit(**other)).least_significant == pytest.approx(2.77 * WHOLE_SD_CM, rel=0.001)
+
+
+def test_only_weight_and_girths_can_be_real():
+    before, after = (visit(each, each, lean_kg=each, inseam_cm=each, bmi=each) for each in (100, 60))
+    assert {name: change.verdict for name, change in changes_between(before, after).items()} == {
+        "weight_kg": Verdict.REAL,
+        WAIST: Verdict.REAL,
+        "lean_kg": Verdict.INFERRED,
+        "inseam_cm": Verdict.UNTESTED,
+        "bmi": Verdict.UNTESTED,
+    }
+    assert change_in("weight_kg", visit(), visit(weight_kg=81)).verdict is Verdict.NOISE
+
+
+@pytest.mark.parametrize("part", ["model_version", "predictor_version", "calibration_digest"])
+def test_only_weight_is_compared_across_bases(part):
+    assert list(changes_between(visit(), visit(basis=replace(BASIS, **{part: "other"})))) == ["weight_kg"]
+
+
+def test_the_baseline_is_the_first_weighing_and_a_tape_visit_does_not_set_the_basis():
+    calibrated = replace(BASIS, calibration_digest="ab")
+    summaries = [visit(weight_kg=None, basis=calibrated), visit(basis=calibrated), visit(weight_kg=76, kinds=())]
+    history = History.of([[Point(str(at), datetime.date(2026, at + 1, 1), each)] for at, each in enumerate(summaries)])
+    assert [point.visit_id for point in history.points] == ["0", "1"]
+    assert [history.percent_of_baseline_weight(point) for point in history.everything] == [None, 100, 95]
+
+
+def test_this_releases_model_counts_as_built_in():
+    assert BASIS.is_built_in
+
+
+def test_measured_values_are_read_as_typed_and_checked():
+    assert read_measurement("dxa", "fat_pct", " 31,2 %") == Measurement("dxa", "fat_pct", 31.2)
+    assert read_measurement("bioimpedance", "fat_kg", "44 lb").value == pytest.approx(19.96, abs=0.01)
+    for method, name, text, cause in (
+        ("dxa", "fat_kg", "19800", "between 1 and 250 kg"),
+        ("dxa", "fat_pct", "nan", "not understood"),
+        ("tape", "fat_pct", "30", "Tape does not give"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read_measurement(method, name, text)

@@ -1,0 +1,61 @@
+"""Synthetic patients and visits."""
+
+import datetime
+from dataclasses import replace
+
+import pypdfium2
+
+from bodyscan_gui.analysis import analyze
+from bodyscan_gui.body.model import load_body_model
+from bodyscan_gui.body.skeleton import pose_from_degrees
+from bodyscan_gui.body.typical import likely_shape
+from bodyscan_gui.fitting.studio import Shot, expose
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.report.options import ReportOptions
+from bodyscan_gui.views import View
+
+JANUARY, MARCH, JUNE = (datetime.date(2026, month, 12) for month in (1, 3, 6))
+_POSES = {
+    "front": (0, pose_from_degrees(arm_out=4, elbow_bend=8, leg_out=5, foot_out=6)),
+    "side": (90, pose_from_degrees(arm_out=-12, elbow_bend=8, leg_out=3, foot_out=4)),
+}
+
+
+def taped(name="Anna Müller", patient_id="A-1", weight_kg=70, waist_cm=88, sex="female", age_y=41):
+    """A tape-only result, which takes no time."""
+    return analyze(Patient(sex, 166, weight_kg, age_y, name, patient_id, {"waist_iliac_cm": waist_cm}), [])
+
+
+def masks_of(sex, shape, distance_m=2.3):
+    model = load_body_model(sex)
+    return [
+        View(kind, expose(model.anatomy, model.points(shape), pose, Shot(turn, (720, 960), 1000, distance_m)).mask)
+        for kind, (turn, pose) in _POSES.items()
+    ]
+
+
+def rendered(name="Anna Müller", patient_id="A-1", weight_kg=70, waist_cm=88, **options):
+    """The result from masks of a body that has this waist. The analysis is not told it."""
+    truth = Patient("female", 166, weight_kg, 41, name, patient_id, {"waist_iliac_cm": waist_cm})
+    shape = likely_shape(load_body_model(truth.sex), truth)
+    return analyze(replace(truth, tape_cm={}), masks_of(truth.sex, shape), **options)
+
+
+def named(result, name, patient_id):
+    return replace(result, patient=replace(result.patient, name=name, patient_id=patient_id))
+
+
+def sign(records, visit_id, **options):
+    """With whatever doubts there are accepted."""
+    doubts = [each.code for each in records.visits.open(visit_id).result.messages if each.status is Status.REVIEW]
+    accepting = ReportOptions(accepted_doubts=frozenset(doubts), accepted_by=records.audit.staff, **options)
+    return records.signing.sign(visit_id, accepting)
+
+
+def pages_of(pdf):
+    return [" ".join(page.get_textpage().get_text_range().split()) for page in pypdfium2.PdfDocument(pdf)]
+
+
+def bytes_in(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())

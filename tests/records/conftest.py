@@ -1,0 +1,16 @@
+import pytest
+
+from bodyscan_gui.analysis import analyze
+from bodyscan_gui.demo import demo_visit
+from bodyscan_gui.records.store import Records
+
+
+@pytest.fixture
+def records(tmp_path):
+    return Records(tmp_path / "Données #1?", "R. Okafor")
+
+
+@pytest.fixture(scope="session")
+def photographed():
+    """The demo patient's result, from photos."""
+    return analyze(*demo_visit())

@@ -1,0 +1,205 @@
+"""The folder, the schema's version, backups and deletion."""
+
+import datetime
+import os
+import sqlite3
+import stat
+from contextlib import closing
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Cancelled
+from bodyscan_gui.records import backups, schema, vault
+from bodyscan_gui.records.contents import Contents, Form
+from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.records.store import FILE_NAME, Records, restore_backup
+from tests.records.clinic import bytes_in, named, sign, taped
+
+PASSPHRASE = "côte d'azur 1984"
+
+
+@pytest.fixture(autouse=True)
+def cheap_key(monkeypatch):
+    monkeypatch.setattr(vault, "_MEMORY_BYTES", 1 << 16)
+    monkeypatch.setattr(vault, "_CHUNK", 1 << 14)
+
+
+def ids_in(folder):
+    return sorted(each.identity.patient_id for each in Records(folder, upkeep=False).patients.search())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows closes a user's folders by its own means.")
+def test_only_the_owner_can_read_anything(tmp_path):
+    before = os.umask(0)
+    try:
+        records = Records(tmp_path / "data")
+        records.visits.add(taped())
+        records.keep_up()
+    finally:
+        os.umask(before)
+    paths = [records.folder, *records.folder.rglob("*")]
+    assert records.backups.automatic()[0] in paths
+    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in paths} == {0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"), [("nfs4", "rw"), ("cifs", "rw"), ("fuse.sshfs", ""), ("NTFS", "rw,remote")]
+)
+def test_a_network_share_is_refused_even_behind_a_link(tmp_path, monkeypatch, kind, options):
+    (share := tmp_path / "share").mkdir()
+    (tmp_path / "link").symlink_to(share)
+    mounts = [("/", "ext4", "rw"), (str(share), kind, options), (str(share / "local"), "ext4", "rw")]
+    table = [SimpleNamespace(mountpoint=place, fstype=kind, opts=options) for place, kind, options in mounts]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: table)
+    with pytest.raises(InputError, match="network share"):
+        Records(tmp_path / "link" / "data")
+    assert not list(share.iterdir())
+    assert Records(tmp_path / "shared").folder.exists()
+    assert Records(share / "local").folder.exists()
+
+
+def test_a_newer_schema_is_refused_untouched(records):
+    records.visits.add(taped())
+    with closing(sqlite3.connect(records.database.path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    before = bytes_in(records.folder)
+    for attempt in (lambda: Records(records.folder), lambda: records.visits.add(taped())):
+        with pytest.raises(InputError, match="newer BodyScan"):
+            attempt()
+    assert bytes_in(records.folder) == before
+
+
+def test_another_programs_database_is_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.execute("CREATE TABLE songs (title)")
+    with pytest.raises(InputError, match="another program's"):
+        Records(tmp_path)
+
+
+def test_a_migration_comes_after_a_backup_and_is_all_or_nothing(records, monkeypatch):
+    records.visits.add(taped())
+    version = len(schema.STEPS)
+
+    def add_column(db):
+        db.execute("ALTER TABLE patients ADD COLUMN phone")
+
+    monkeypatch.setattr(schema, "STEPS", [*schema.STEPS, add_column, add_column])
+    with pytest.raises(sqlite3.OperationalError, match="duplicate column"):
+        Records(records.folder)
+    assert records.database.checked_version() == version
+    schema.STEPS.pop()
+    assert Records(records.folder, upkeep=False).database.checked_version() == version + 1
+    newest = records.backups.automatic()[0]
+    assert newest.name.endswith("before-upgrade.sqlite")
+    restore_backup(newest, data_dir=records.folder / "again")
+    assert ids_in(records.folder / "again") == ["A-1"]
+
+
+def test_one_backup_a_day_and_only_the_last_few_are_kept(records):
+    records.visits.add(taped())
+    records.backups.folder.mkdir()
+    for day in range(1, 9):
+        (records.backups.folder / f"2020-01-0{day}-000000-daily.sqlite").touch()
+    for _ in range(2):
+        Records(records.folder)
+    names = [path.name for path in records.backups.automatic()]
+    assert [name[:10] for name in names] == [str(datetime.date.today()), *(f"2020-01-0{day}" for day in (8, 7, 6, 5))]
+
+
+def test_a_backup_that_would_fill_the_disk_is_reported_and_not_made(records, monkeypatch):
+    records.visits.add(taped())
+    monkeypatch.setattr(backups.shutil, "disk_usage", lambda _: SimpleNamespace(free=1 << 20))
+    assert "no room" in Records(records.folder).upkeep_problem
+    assert not records.backups.automatic()
+
+
+def test_an_encrypted_backup_restores_everything_and_shows_nothing(records, tmp_path):
+    visit_id = records.visits.add(taped()).record.id
+    pdf, file = sign(records, visit_id), tmp_path / "clinic.bodyscan"
+    with pytest.raises(InputError, match="at least 10"):
+        records.backups.write(file, "short")
+    records.backups.write(file, PASSPHRASE)
+    assert not any(word in file.read_bytes() for word in (b"Anna", b"SQLite", b"%PDF"))
+
+    records.visits.add(taped("Tom Reed", "T-1"))
+    with pytest.raises(InputError, match="holds records already"):
+        restore_backup(file, PASSPHRASE, records.folder)
+    restore_backup(file, PASSPHRASE.replace("ô", "o\u0302"), records.folder, overwrite=True)
+    assert ids_in(records.folder) == ["A-1"]
+    assert records.signing.report(visit_id) == pdf
+    restore_backup(records.backups.automatic()[0], data_dir=records.folder, overwrite=True)
+    assert ids_in(records.folder) == ["A-1", "T-1"]
+
+
+def test_a_bad_backup_changes_nothing(records, tmp_path):
+    records.visits.add(taped())
+    records.backups.write(good := tmp_path / "good", PASSPHRASE)
+    sealed, before = good.read_bytes(), records.database.path.read_bytes()
+    whole_chunks = len(vault.MAGIC) + 16 + 24 + 2 * (vault._CHUNK + 17)
+    for data, passphrase, cause in (
+        (sealed, "another passphrase", "has another passphrase"),
+        (sealed[:whole_chunks], PASSPHRASE, "cut short"),
+        (sealed[:-1] + bytes([sealed[-1] ^ 1]), PASSPHRASE, "damaged"),
+        (sealed[:25], PASSPHRASE, "damaged"),
+        (before[: len(before) // 2], "", "not a BodyScan backup"),
+        (b"", "", "not a BodyScan backup"),
+        (b"id,name\n" * 99, "", "not a BodyScan backup"),
+    ):
+        (bad := tmp_path / "bad").write_bytes(data)
+        with pytest.raises(InputError, match=cause):
+            restore_backup(bad, passphrase, records.folder, overwrite=True)
+    assert records.database.path.read_bytes() == before
+    assert [path.name for path in records.backups.folder.iterdir() if path.name != "lock"] == []
+
+
+def test_a_backup_mends_damaged_records(records):
+    records.visits.add(taped())
+    records.keep_up()
+    records.database.path.write_bytes(b"rubbish" * 1000)
+    with pytest.raises(InputError, match="Restore a backup"):
+        Records(records.folder)
+    restore_backup(records.backups.automatic()[0], data_dir=records.folder, overwrite=True)
+    assert ids_in(records.folder) == ["A-1"]
+
+
+def test_deleting_a_patient_leaves_no_byte_of_them(records, photographed):
+    others = [records.visits.add(taped(f"Other {number}", f"O-{number}")) for number in range(30)]
+    signed = records.visits.add(named(photographed, "Zebedee Quixote", "ZQ-4471"))
+    pdf = sign(records, signed.record.id)
+    records.visits.amend(signed.record.id, "Xylophone lessons")
+    misfiled = records.visits.add(taped("Zebedee Quixote", "ZQ-4471")).record.id
+    sign(records, misfiled)
+    misspelt = records.visits.start()
+    misspelt.save(Contents(Form(Identity("Zebedee Quixotte"))))
+    records.keep_up()
+    misspelt.save(Contents(Form(Identity("Zebedee Quixote", "ZQ-4471"))))
+    records.visits.move(misfiled, others[0].patient.key)
+    records.backups.make_before_upgrade()
+    (records.backups.folder / "working.tmp").write_bytes(records.database.path.read_bytes())
+    fingerprint = signed.contents.views[0].fingerprint.encode()
+    traces = (b"zebedee", b"quixot", b"zq-4471", b"zq4471", b"xylophone", fingerprint, pdf[5000:5040].lower(), b"%pdf")
+    assert all(trace in bytes_in(records.folder).lower() for trace in traces)
+
+    records.delete_patient(signed.patient.key)
+    assert [trace for trace in traces if trace in bytes_in(records.folder).lower()] == []
+    assert records.visits.open(misfiled).result.patient.name == "Other 0"
+    assert records.audit.trail()[0].action == "Deleted a patient with 2 visits"
+    restore_backup(records.backups.automatic()[-1], data_dir=records.folder.parent / "again")
+    assert len(ids_in(records.folder.parent / "again")) == 30
+
+
+def test_a_deletion_that_was_cut_short_is_finished_at_the_next_opening(records):
+    key = records.visits.add(taped()).patient.key
+    records.keep_up()
+
+    def cancel(share, step):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        records.delete_patient(key, cancel)
+    assert b"Anna" in bytes_in(records.folder)
+    Records(records.folder)
+    assert b"Anna" not in bytes_in(records.folder)

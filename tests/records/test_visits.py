@@ -1,0 +1,170 @@
+import io
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from bodyscan_gui.analysis import analyze
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.measured import Measurement
+from bodyscan_gui.messages import Status
+from bodyscan_gui.records.contents import Contents, Form
+from bodyscan_gui.records.images import StoredView
+from bodyscan_gui.records.store import Records
+from bodyscan_gui.segmentation.faces import head_box
+from tests.records.clinic import JANUARY, MARCH, bytes_in, named, pages_of, sign, taped
+
+JPEG = b"JFIF\0"
+
+
+def test_a_visit_reopens_whole(records, photographed):
+    visit_id = records.visits.add(photographed, JANUARY).record.id
+    opened = Records(records.folder).visits.open(visit_id)
+    result = opened.result
+    assert opened.record.date == JANUARY
+    for name in ("patient", "values", "messages", "model_version"):
+        assert getattr(result, name) == getattr(photographed, name)
+    np.testing.assert_array_equal(result.fit.shape, photographed.fit.shape)
+    np.testing.assert_array_equal(result.fit.covariance, photographed.fit.covariance)
+    np.testing.assert_array_equal(result.body.vertices_m, photographed.body.vertices_m)
+    for stored, original in zip(result.fit.views, photographed.fit.views, strict=True):
+        np.testing.assert_array_equal(stored.view.mask, original.view.mask)
+        np.testing.assert_array_equal(stored.keypoints.points_px, original.keypoints.points_px)
+        assert (stored.view.kind, stored.view.focal_px) == (original.view.kind, original.view.focal_px)
+
+
+def test_stored_images_have_no_face_and_no_exif(records, photographed):
+    view = photographed.fit.views[0].view
+    head, photo = head_box(view.mask), view.photo.copy()
+    stripes = np.where(np.arange(head.height) // 4 % 2, 255, 0)[:, None, None]
+    photo[head.window] = np.where(view.mask[head.window][..., None], stripes, photo[head.window])
+    draft = records.visits.start()
+    draft.save(Contents(Form.of(photographed.patient, JANUARY), [StoredView.of(replace(view, photo=photo))]))
+    with records.database.reading() as db:
+        image = Image.open(io.BytesIO(db.execute("SELECT jpeg FROM images").fetchone()[0]))
+    assert not image.getexif()
+    assert np.array(image)[head.window][view.mask[head.window]].std() < 0.25 * stripes.std()
+    assert np.abs(np.array(image)[head.bottom + 100 :].astype(int) - photo[head.bottom + 100 :]).mean() < 2
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_images_go_at_signing_unless_the_clinic_keeps_them(records, photographed, keep):
+    records.signing.keeps_images = keep
+    visit_id = records.visits.add(photographed).record.id
+    records.keep_up()
+    assert JPEG in bytes_in(records.folder)
+    pages = pages_of(sign(records, visit_id, include_photos=True))
+    views = [each.view for each in records.visits.open(visit_id).contents.views]
+    assert [view.photo is not None for view in views] == [keep, keep]
+    assert any("Faces are covered" in page for page in pages) is keep
+    assert (JPEG in bytes_in(records.folder)) is keep
+
+
+def test_an_image_of_another_visit_is_a_doubt_even_after_that_one_dropped_it(records, photographed):
+    first = records.visits.add(photographed, JANUARY)
+    assert first.result.status is Status.OK
+    sign(records, first.record.id)
+    second = records.visits.add(named(photographed, "Tom Reed", "T-1"))
+    (doubt,) = [each for each in second.result.messages if each.status is Status.REVIEW]
+    assert doubt.code == "image_reused"
+    assert "12 January 2026" in doubt.text
+    with pytest.raises(InputError, match="image_reused"):
+        records.signing.sign(second.record.id)
+
+
+def test_signing_freezes_and_amending_makes_a_revision(records):
+    visit_id = records.visits.add(taped(weight_kg=97), JANUARY).record.id
+    pdf = sign(records, visit_id)
+    assert all("Signed by R. Okafor" in page and "12 January 2026" in page for page in pages_of(pdf))
+    for attempt in (
+        lambda: records.visits.replace_result(visit_id, taped()),
+        lambda: records.visits.discard(visit_id),
+        lambda: records.visits.set_date(visit_id, MARCH),
+        lambda: sign(records, visit_id),
+    ):
+        with pytest.raises(InputError, match="is signed"):
+            attempt()
+    for statement in ("revisions SET summary = NULL", "parts SET data = ''", "audit SET staff = ''"):
+        with pytest.raises(sqlite3.IntegrityError), records.database.writing() as db:
+            db.execute(f"UPDATE {statement}")
+
+    records.audit.staff = "Dr Ito"
+    records.visits.amend(visit_id, "The weight was mistyped")
+    records.visits.replace_result(visit_id, taped(weight_kg=79))
+    assert records.visits.get(visit_id).summary.patient.weight_kg == 97
+    sign(records, visit_id)
+    visit = records.visits.get(visit_id)
+    assert (visit.summary.patient.weight_kg, visit.state) == (79, "Signed by Dr Ito, revision 2")
+    assert records.signing.report(visit_id, 1) == pdf
+    assert records.visits.open(visit_id, 1).result.patient.weight_kg == 97
+    assert [(entry.staff, entry.action) for entry in reversed(records.audit.trail(visit.patient_key))] == [
+        ("R. Okafor", "Started the visit"),
+        ("R. Okafor", "Signed revision 1"),
+        ("Dr Ito", "Started revision 2"),
+        ("Dr Ito", "Edited the visit"),
+        ("Dr Ito", "Signed revision 2"),
+    ]
+    assert records.audit.staff_names() == ["Dr Ito", "R. Okafor"]
+
+
+def test_an_amendment_stays_with_its_patient_and_can_be_discarded(records):
+    records.visits.add(taped("Tom Reed", "T-1"))
+    visit_id = records.visits.add(taped()).record.id
+    sign(records, visit_id)
+    records.visits.amend(visit_id, "A slip")
+    with pytest.raises(InputError, match="ID differs"):
+        records.visits.replace_result(visit_id, taped("Tom Reed", "T-1"))
+    records.visits.discard(visit_id)
+    assert records.visits.get(visit_id).state == "Signed by R. Okafor"
+
+
+def test_nobody_signs_namelessly_or_unseen(records):
+    visit = records.visits.add(taped()).record
+    with pytest.raises(InputError, match="Nobody is named"):
+        Records(records.folder).signing.sign(visit.id)
+    records.visits.replace_result(visit.id, taped(weight_kg=90))
+    with pytest.raises(InputError, match="Somebody else has just changed"):
+        records.signing.sign(visit.id, stamp=visit.stamp)
+
+
+def test_a_moved_visit_takes_the_right_name_sex_and_age(records):
+    tom = records.visits.add(taped("Tom Reed", "T-1", sex="male", age_y=60), JANUARY).patient
+    wrong = records.visits.add(taped(), JANUARY)
+    sign(records, wrong.record.id)
+    records.visits.set_measurements(wrong.record.id, [Measurement("dxa", "fat_pct", 24)])
+    moved = records.visits.move(wrong.record.id, tom.key)
+    assert moved.result.patient == taped("Tom Reed", "T-1", sex="male", age_y=60).patient
+    assert moved.result.values == analyze(moved.result.patient, []).values
+    assert (moved.record.state, moved.record.measurements[0].value) == ("Revision 2, unsigned", 24)
+    assert not records.visits.of(wrong.patient.key)
+    assert "Moved the visit of 2026-01-12" in records.audit.trail(wrong.patient.key)[0].action
+    with pytest.raises(InputError, match="not been signed"):
+        records.signing.report(wrong.record.id)
+    assert "Tom Reed" in pages_of(sign(records, wrong.record.id))[0]
+
+
+def test_two_people_on_one_draft_both_keep_their_work(records):
+    visit = records.visits.add(taped()).record
+    mine, theirs = records.visits.resume(visit), Records(records.folder).visits.resume(visit)
+    for draft, weight_kg, is_copy in ((mine, 71, False), (theirs, 72, True), (mine, 73, False)):
+        result = taped(weight_kg=weight_kg)
+        assert draft.save(Contents(Form.of(result.patient, visit.date), (), result)).was_copied is is_copy
+    assert [each.summary.patient.weight_kg for each in records.visits.of(visit.patient_key)] == [73, 72]
+
+
+def test_a_late_save_does_not_bring_a_deleted_patient_back(records):
+    opened = records.visits.add(taped())
+    draft = records.visits.resume(opened.record)
+    records.delete_patient(opened.patient.key)
+    with pytest.raises(InputError, match="was deleted"):
+        draft.save(opened.contents)
+    assert not records.patients.search()
+
+
+def test_a_body_of_another_model_is_kept_and_never_refitted(records, photographed):
+    scanned = replace(photographed, model_version=f"{photographed.model_version}-scan", fit=None)
+    opened = records.visits.add(scanned)
+    np.testing.assert_array_equal(records.visits.open(opened.record.id).result.body.vertices_m, scanned.body.vertices_m)
+    assert records.follow_up.recompute(opened.patient.key) == 0
