@@ -27,6 +27,8 @@ SPREADING = {
     "chest": (0.04, 0.03),
     "arm": (0.05, 0.04),
 }
+_USUAL_BMI, _SPREADING_PER_BMI = 26, 0.017
+"""The means are for this BMI, and grow by this share of themselves with each unit more."""
 _SPREADING_LIKENESS = 0.4
 """The correlation between bands: a soft body is soft all over."""
 _SPINE_GAIN = (0.02, 0.012)
@@ -41,16 +43,19 @@ LYING_LIMITS_RAD = LIMITS_RAD + np.column_stack(
 _NEXT_JOINT = {"shoulder": "elbow", "elbow": "wrist", "hip": "knee", "knee": "ankle"}
 
 
-def lying_model(sex: Sex, typical_shape: Floats) -> BodyModel:
+def lying_model(sex: Sex, typical_shape: Floats, bmi: float | None = None) -> BodyModel:
     """Its scores are the standing model's, then `MODE_COUNT` standard normal ones, sized for `typical_shape`."""
     laid = _laid_down(sex)
-    spreads = np.array([spread for _, spread in SPREADING.values()])
+    means, spreads = np.array(list(SPREADING.values())).T
     likeness = _SPREADING_LIKENESS + (1 - _SPREADING_LIKENESS) * np.eye(len(spreads))
     amounts = laid.bands @ (spreads[:, None] * np.linalg.cholesky(likeness))
-    spreading = laid.spread(laid.standing.points(typical_shape)[..., None]) * amounts[:, None]
+    moves = laid.spread(laid.standing.points(typical_shape)[..., None])
+    spreading = moves * amounts[:, None]
+    softer = _SPREADING_PER_BMI * ((bmi or _USUAL_BMI) - _USUAL_BMI) * (laid.bands @ means)
+    template = np.add(laid.template, softer[:, None] * moves[..., 0], dtype=np.float32)
     lengthening = _SPINE_GAIN[1] * np.outer(laid.rise, [0, 1, 0])
     directions = np.concatenate([laid.directions, spreading, lengthening[..., None]], axis=2, dtype=np.float32)
-    return replace(laid.standing, template=laid.template, directions=directions)
+    return replace(laid.standing, template=template, directions=directions)
 
 
 def arm_out_beside_hips_deg(anatomy: Anatomy, points: Floats, gap_m: float) -> float:

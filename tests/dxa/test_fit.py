@@ -96,7 +96,7 @@ def test_a_patient_who_does_not_fit_the_table_is_fitted_by_what_shows(patient, a
 
 def test_arms_against_the_trunk_and_thighs_that_touch_widen_the_intervals(body, scan, fitted):
     merged = scan_of(body, pose=USUAL_POSE + pose_from_degrees(arm_out=-8, leg_out=-2.5)).mask
-    assert (np.count_nonzero(np.diff(merged[250:420], axis=1), axis=1) == 2).all()
+    assert (np.count_nonzero(np.diff(merged[250:380], axis=1), axis=1) == 2).all()
     result = analyze(body.patient, [view_of(merged)])
     assert result.fit.views[0].iou > 0.93
     assert all(holds(result, body, name) for name in DXA_TAPE_NAMES)

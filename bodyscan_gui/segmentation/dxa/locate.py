@@ -14,9 +14,10 @@ _LEAST_LENGTH_PX = 100
 _LEAST_PAGE_SHARE = 0.12
 _PANEL_FILL = 0.93
 _DEEPEST_PANEL = 2
+_STROKE = 0.005
+"""Of the picture's height: lines and letters are thinner."""
 # Shares of the body's length.
 _MARGIN = 0.025
-_STROKE = 0.009
 _STRAY_HAND = 0.04
 
 
@@ -31,7 +32,7 @@ def find_bodies(pixels: Pixels) -> list[Box]:
 
 
 def looks_like_a_body(piece: Mask) -> bool:
-    """A head or neck, then shoulders and hips, then legs. The limits allow for lost feet or a lost arm."""
+    """A head or neck, then shoulders and hips, then legs. The limits allow for a lost head, feet or arm."""
     length, width = piece.shape
     spans = width - piece.argmax(axis=1) - piece[:, ::-1].argmax(axis=1)
     filled = np.count_nonzero(piece, axis=1)
@@ -42,7 +43,8 @@ def looks_like_a_body(piece: Mask) -> bool:
     chest, hips = np.median(band(filled, 0.2, 0.32)), np.median(band(filled, 0.45, 0.55))
     return bool(
         1.3 < length / width < 6.5
-        and 0.12 * chest < np.median(band(spans, 0, 0.06)) < 0.6 * chest
+        and np.median(band(spans, 0, 0.02)) < 0.5 * chest
+        and np.median(band(spans, 0, 0.06)) > 0.12 * chest
         and 0.55 < hips / chest < 1.8
         and 0.12 * chest < np.median(band(filled, 0.84, 0.92)) < 0.7 * min(hips, chest)
         and 0.13 < chest / length < 0.55
@@ -54,9 +56,7 @@ def _search(pixels: Pixels, least_px: float, depth: int) -> Iterator[Box]:
         ink: np.ndarray = (contrast(pixels, background) > 2 * background.noise).view(np.uint8)
         # Joined across lines of the background's colour, and then parted from every other line.
         ink = cv2.morphologyEx(cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(3)), cv2.MORPH_CLOSE, np.ones((5, 1)))
-        ink = cv2.morphologyEx(
-            ink, cv2.MORPH_OPEN, square(_STROKE * min(len(pixels), 2.5 * least_px + len(pixels) / 4))
-        )
+        ink = cv2.morphologyEx(ink, cv2.MORPH_OPEN, square(_STROKE * len(pixels)))
         _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
         pieces = [Box(left, top, left + width, top + height) for left, top, width, height, _ in stats.tolist()]
         for label, box in enumerate(pieces):
