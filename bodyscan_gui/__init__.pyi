@@ -29,7 +29,12 @@ from .report.pdf import write_report as write_report
 from .report.units import Units as Units
 from .research.batch import run_batch as run_batch
 from .research.calibrate import calibrate_files as calibrate_files
+from .research.cohort.pattern import build_manifest as build_manifest
+from .research.cohort.review import Cohort as Cohort
+from .research.demo_cohort import write_demo_cohort as write_demo_cohort
 from .research.predict import predict_table as predict_table
+from .research.training.train import train_model as train_model
+from .research.validation.validate import validate as validate
 from .result_folder import save_result as save_result
 from .results import Result as Result
 from .segmentation.dxa.scan import DxaScan as DxaScan
@@ -51,5 +56,6 @@ from .simulation.what_if import simulate as simulate
 from .simulation.what_if import target_range as target_range
 from .simulation_folder import save_body_type as save_body_type
 from .simulation_folder import save_simulation as save_simulation
+from .trained import TrainedModel as TrainedModel
 from .views import View as View
 from .views import ViewKind as ViewKind

@@ -21,6 +21,7 @@ from bodyscan_gui.quality.typed import check_tape, check_weight
 from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES
 from bodyscan_gui.results import Result
 from bodyscan_gui.tape_visit import tape_only_result
+from bodyscan_gui.trained import TrainedModel
 from bodyscan_gui.views import View
 
 MOST_VIEWS = 12
@@ -31,6 +32,7 @@ def analyze(
     views: Sequence[View],
     *,
     calibration: Calibration | None = None,
+    model: TrainedModel | None = None,
     weight_check: bool = True,
     previous: Result | None = None,
     progress: Progress = silent,
@@ -47,6 +49,7 @@ def analyze(
             result = _from_views(patient, views, weight_check, previous, progress)
         except InputError as error:
             return Result(patient, model_version(), (Message(Status.FAILED, "unusable_mask", str(error)),))
+        result = model.apply(result) if model else result
         return calibration.apply(result) if calibration else result
 
 

@@ -20,9 +20,11 @@ from bodyscan_gui.segmentation.dxa.choice import choose_scan
 from bodyscan_gui.segmentation.dxa.scan import DxaScan, read_dxa
 from bodyscan_gui.segmentation.segmenter import Segmenter
 from bodyscan_gui.segmentation.weights import NETWORKS, networks_available, require
+from bodyscan_gui.trained import TrainedModel
 from bodyscan_gui.views import View, ViewKind
 
 FilePath = str | os.PathLike[str]
+NO_PICTURE = "There is no picture: give a front, side or back one, or a DXA scan."
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,14 @@ class PictureOptions:
 class PictureAnalyzer:
     """Analyses any number of visits. The networks load at the first photo, and never for masks."""
 
-    def __init__(self, options: PictureOptions, calibration: Calibration | None, weight_check: bool) -> None:
+    def __init__(
+        self,
+        options: PictureOptions,
+        calibration: Calibration | None,
+        weight_check: bool,
+        model: TrainedModel | None = None,
+    ) -> None:
+        self._model = model
         self._options, self.calibration, self._weight_check = options, calibration, weight_check
         self._background = read_photo(options.background) if options.background else None
         self._models = Path(options.models) if options.models else None
@@ -66,22 +75,29 @@ class PictureAnalyzer:
     ) -> Result:
         """A file that is no picture raises `InputError`; a picture with no usable person gives a failed result."""
         if not pictures and scan is None:
-            raise InputError("There is no picture: give a front, side or back one, or a DXA scan.")
+            raise InputError(NO_PICTURE)
         scanned = [scan.view_of(patient)] if scan else []
         photos = [(kind, read_photo(path)) for kind, path in pictures]
         steps = len(photos) + 1
         views = []
         for at, (kind, photo) in enumerate(photos):
             try:
-                views.append(self._view(photo, kind, part_of(progress, at / steps, (at + 1) / steps)))
+                views.append(self.view(photo, kind, part_of(progress, at / steps, (at + 1) / steps)))
             except InputError as error:
                 cause = Message(Status.FAILED, "no_mask", f"{kind.capitalize()} photo: {error}")
                 return Result(patient, model_version(), (cause,))
         views += scanned
         fitting = part_of(progress, 1 - 1 / steps, 1)
-        return analyze(patient, views, calibration=self.calibration, weight_check=self._weight_check, progress=fitting)
+        return analyze(
+            patient,
+            views,
+            calibration=self.calibration,
+            model=self._model,
+            weight_check=self._weight_check,
+            progress=fitting,
+        )
 
-    def _view(self, photo: Photo, kind: ViewKind, progress: Progress) -> View:
+    def view(self, photo: Photo, kind: ViewKind, progress: Progress = silent) -> View:
         if self._options.focal_35mm:
             height, width = photo.pixels.shape[:2]
             photo = replace(photo, focal_px=focal_px_of(self._options.focal_35mm, (width, height)))
@@ -106,6 +122,7 @@ def analyze_pictures(
     dxa: FilePath | DxaScan | None = None,
     options: PictureOptions | None = None,
     calibration: Calibration | None = None,
+    model: TrainedModel | None = None,
     weight_check: bool = True,
     progress: Progress = silent,
 ) -> Result:
@@ -117,5 +134,5 @@ def analyze_pictures(
     ]
     if isinstance(dxa, str | os.PathLike):
         dxa = choose_scan(read_dxa(dxa), name=patient.name, patient_id=patient.patient_id)
-    analyzer = PictureAnalyzer(options or PictureOptions(), calibration, weight_check)
+    analyzer = PictureAnalyzer(options or PictureOptions(), calibration, weight_check, model)
     return analyzer.analyze(patient, pictures, progress, dxa)

@@ -29,6 +29,8 @@ class Result:
     """Tells two calibrations apart, whatever their files are called."""
     predictor_version: str = ""
     """Of the composition predictor, where that is not the one built into this release."""
+    trained_model: str = ""
+    """How the report names the group's own model, where one gave any of the values."""
 
     @property
     def view_kinds(self) -> frozenset[ViewKind]:

@@ -16,6 +16,7 @@ from bodyscan_gui.cli import (
     body_type,
     calibrate,
     demo,
+    demo_cohort,
     explore,
     export,
     plans,
@@ -23,6 +24,8 @@ from bodyscan_gui.cli import (
     records,
     restore,
     simulate,
+    train,
+    validate,
     window,
 )
 from bodyscan_gui.cli.records_options import add_data_dir
@@ -53,6 +56,9 @@ def build_parser() -> argparse.ArgumentParser:
         batch,
         calibrate,
         predict,
+        train,
+        validate,
+        demo_cohort,
         simulate,
         plans,
         body_type,

@@ -65,6 +65,7 @@ def run(options: argparse.Namespace) -> None:
     from bodyscan_gui.calibration import Calibration
     from bodyscan_gui.cli.console import progress_bar, show_result
     from bodyscan_gui.pictures import analyze_pictures
+    from bodyscan_gui.trained import TrainedModel
 
     with progress_bar() as progress:
         result = analyze_pictures(
@@ -75,6 +76,7 @@ def run(options: argparse.Namespace) -> None:
             dxa=scan,
             options=arguments.picture_options(options),
             calibration=Calibration.load(options.calibration) if options.calibration else None,
+            model=TrainedModel.load(options.model) if options.model else None,
             weight_check=options.weight_check,
             progress=progress,
         )

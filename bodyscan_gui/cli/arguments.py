@@ -19,6 +19,7 @@ def add_output(parser: argparse.ArgumentParser, metavar: str, meaning: str, requ
 def add_fit_options(parser: argparse.ArgumentParser) -> None:
     fit = parser.add_argument_group("fit")
     fit.add_argument("--calibration", type=Path, metavar="FILE", help="a file from `bodyscan calibrate`")
+    fit.add_argument("--model", type=Path, metavar="FILE", help="a file from `bodyscan train`")
     fit.add_argument(
         "--no-weight-check",
         dest="weight_check",

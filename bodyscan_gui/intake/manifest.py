@@ -19,7 +19,7 @@ SCAN_COLUMN = "dxa"
 VIEW_COLUMNS = (*PICTURE_COLUMNS, SCAN_COLUMN)
 """In the order in which a row's views are fitted."""
 
-_ALIASES = {
+COLUMN_ALIASES = {
     "gender": "sex",
     "age": "age_y",
     "age_years": "age_y",
@@ -105,10 +105,10 @@ class Manifest:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         try:
-            self._table = read_table(path, ("id", "sex", "height_cm"), _ALIASES)
+            self._table = read_table(path, ("id", "sex", "height_cm"), COLUMN_ALIASES)
         except InputError as lacking:
             try:
-                self._table = read_table(path, ("id", SCAN_COLUMN), _ALIASES)
+                self._table = read_table(path, ("id", SCAN_COLUMN), COLUMN_ALIASES)
             except InputError:
                 raise lacking from None
         self.columns: tuple[str, ...] = tuple(self._table.columns)

@@ -26,8 +26,18 @@ def check_views(patient: Patient, views: Sequence[View]) -> tuple[Message, ...]:
     if len(views) - len(photos) > 1:
         return (Message(Status.FAILED, "several_scans", "A visit takes one DXA scan: remove the others."),)
     has_facing_view = any(view.kind is not ViewKind.SIDE for view in views)
-    messages = [message for view in photos for message in _check_view(patient, view, has_facing_view)]
-    return _causes_first([*messages, *check_same_clothes(photos)])
+    messages = [message for view in photos for message in _check_view(view, has_facing_view)]
+    return _causes_first([*messages, *check_photos(patient, photos)])
+
+
+def check_photos(patient: Patient, views: Sequence[View]) -> tuple[Message, ...]:
+    """The part of `check_views` that needs more than the masks."""
+    photos = [view for view in views if view.kind is not ViewKind.DXA]
+    messages: list[Message] = []
+    for view in photos:
+        if view.photo is not None:
+            messages += check_sharpness(view.photo, Outline.of(view.mask), view.kind, patient.height_cm)
+    return (*dict.fromkeys(messages), *check_same_clothes(photos))
 
 
 def check_fit(patient: Patient, fit: Fit) -> tuple[Message, ...]:
@@ -45,7 +55,7 @@ def check_fit(patient: Patient, fit: Fit) -> tuple[Message, ...]:
     return _causes_first([*messages, *check_same_size(fit)])
 
 
-def _check_view(patient: Patient, view: View, has_facing_view: bool) -> Iterator[Message]:
+def _check_view(view: View, has_facing_view: bool) -> Iterator[Message]:
     outline = Outline.of(view.mask)
     keypoints = view.keypoints or keypoints_of(outline, view.kind)
     # A side view can lose its feet without harm, as long as another view gives the length of the legs.
@@ -54,8 +64,6 @@ def _check_view(patient: Patient, view: View, has_facing_view: bool) -> Iterator
     yield from framing
     if worst_status(framing) is Status.OK:  # Otherwise the keypoints are guesses.
         yield from list(check_direction(view)) or check_posture(keypoints, view.kind)
-    if view.photo is not None:
-        yield from check_sharpness(view.photo, outline, view.kind, patient.height_cm)
 
 
 def _causes_first(messages: Sequence[Message]) -> tuple[Message, ...]:

@@ -50,7 +50,7 @@ def draw_clinician_page(pages: Pages) -> None:
     pages.start("For the clinician")
     if pages.options.hide_sensitive:
         pages.banner("Do not hand this page to the patient: it shows weight and fat, which theirs leaves out.")
-    has_composition = "fat_kg" in pages.result.values
+    has_composition = not pages.result.values.keys().isdisjoint(COMPOSITION_NAMES)
     top, width = pages.y, pages.width - (_MAP_WIDTH + 14 if has_composition else 0)
     _draw_summary(pages, width)
     if has_composition:
@@ -119,9 +119,17 @@ def _verdict(name: str, reading: Reading, units: Units) -> str:
 
 def _draw_regions(pages: Pages, width: float) -> None:
     values, units = pages.result.values, pages.options.units
+    regions = {region: names for region, names in _REGIONS.items() if any(name in values for name in names)}
+    if not regions:
+        return
     rows = []
-    for region, names in _REGIONS.items():
-        cells = [(format_number(n, values[n].value, units), format_interval(n, values[n], units)) for n in names]
+    for region, names in regions.items():
+        cells = [
+            (format_number(n, values[n].value, units), format_interval(n, values[n], units))
+            if n in values
+            else ("", "")
+            for n in names
+        ]
         rows.append([region, *(text for pair in cells for text in pair)])
     columns = [Column("Regions", 0.035)]
     mass = unit_of("fat_kg", units)
@@ -129,7 +137,7 @@ def _draw_regions(pages: Pages, width: float) -> None:
         columns += [Column(title, at, theme.CELL_BOLD, "right"), Column("90 % interval", at + 0.02, theme.CELL_QUIET)]
     first_row = pages.y + 14
     _draw_table(pages, width, columns, rows)
-    for index, region in enumerate(_REGIONS):
+    for index, region in enumerate(regions):
         if colour := REGION_COLOURS.get(region.lower()):
             pages.sheet.dot(pages.left + 6, first_row + _ROW * (index + 0.5), 3, colour)
 
@@ -145,7 +153,7 @@ def _draw_map(pages: Pages, box: Box) -> None:
 
 def _draw_charts(pages: Pages) -> None:
     patient, values, sheet = pages.result.patient, pages.result.values, pages.sheet
-    if patient.age_y is None:
+    if patient.age_y is None or values.keys().isdisjoint(_CHARTED):
         return
     # The charts give up height to notes, so that a visit with a few doubts still fits one page.
     box = pages.take(max(_CHART_SHARE * sheet.height - _ROW * len(pages.result.messages), 100))

@@ -24,7 +24,8 @@ def result_as_dict(result: Result) -> dict[str, Any]:
         "status": result.status.value,
         "messages": [asdict(message) for message in result.messages],
         "model_version": result.model_version,
-        "predictor_version": predictor_version(),
+        "predictor_version": result.predictor_version or predictor_version(),
+        "trained_model": result.trained_model or None,
         "calibration": result.calibration_name or None,
         "patient": {
             "name": patient.name,

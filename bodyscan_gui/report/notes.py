@@ -7,6 +7,7 @@ from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.typesetting import Style, wrap
 from bodyscan_gui.results import Result
+from bodyscan_gui.trained.model import TRAINED_PREFIX
 from bodyscan_gui.views import PHOTO_KINDS, ViewKind
 
 _LABEL_WIDTH = 58.0
@@ -56,7 +57,13 @@ def _method(result: Result) -> list[tuple[str, str]]:
         method.append("A 3D body is fitted to the outlines and measured as a tape would.")
     if has_photos:
         limits.append("Loose clothes and hair read as body.")
-    if "fat_kg" in result.values:
+    is_trained = result.predictor_version.startswith(TRAINED_PREFIX)
+    if result.trained_model:
+        given = "Composition is" if is_trained else "Further measures are"
+        method.append(f"{given} predicted from body shape and size by the trained model {result.trained_model}.")
+    if is_trained:
+        limits.append("Percentiles and cut-offs are on Hologic's DXA scale, which the model's reference may not share.")
+    elif "fat_kg" in result.values:
         method.append(
             "Composition is predicted from sex, age, height, weight and girths by a model of NHANES adults, "
             "on Hologic's DXA scale with the NHANES calibration."

@@ -21,6 +21,8 @@ _TISSUES = (
     ("fat_kg", "Fat", "energy store", theme.AMBER),
     ("bmc_kg", "Bone", "mineral", "#c3cdd6"),
 )
+_WITHOUT_BONE = (("ffm_kg", "Fat-free", "muscle, bone, water", theme.TEAL), _TISSUES[1])
+"""For a trained model that gives fat alone."""
 
 
 def draw_patient_page(pages: Pages) -> None:
@@ -42,6 +44,10 @@ def draw_patient_page(pages: Pages) -> None:
     _draw_key(pages, has_cards=bool(cards))
 
 
+def _tissues(pages: Pages) -> tuple[tuple[str, str, str, str], ...]:
+    return _TISSUES if all(name in pages.result.values for name, *_ in _TISSUES) else _WITHOUT_BONE
+
+
 def _draw_portrait(pages: Pages, panel: Box) -> None:
     sheet, result = pages.sheet, pages.result
     assert result.body is not None
@@ -55,7 +61,7 @@ def _draw_portrait(pages: Pages, panel: Box) -> None:
         list_top = side.bottom - 106 - max(side.height - 260, 0) / 4
         radius = min(56, (list_top - side.top - 42) / 2)
         _draw_weight_ring(pages, side.centre_x, (side.top + 24 + list_top) / 2, radius)
-        for index, tissue in enumerate(_TISSUES):
+        for index, tissue in enumerate(_tissues(pages)):
             _draw_tissue(pages, Box(side.left + 10, list_top + 33 * index, side.width - 20, 33), *tissue)
     draw_measured_body(sheet, result.body, result.values, inside, pages.options.units)
 
@@ -66,13 +72,13 @@ def _draw_make_up_strip(pages: Pages, panel: Box) -> None:
     text = "Estimated from your height, weight, age and tape measures. The small figures are the likely range."
     pages.sheet.paragraph(text, panel.left + 16, panel.top + 34, 160, theme.QUIET)
     _draw_weight_ring(pages, panel.centre_x, panel.top + panel.height / 2, 50)
-    for index, tissue in enumerate(_TISSUES):
+    for index, tissue in enumerate(_tissues(pages)):
         _draw_tissue(pages, Box(panel.right - 176, panel.top + 13 + 33 * index, 160, 33), *tissue)
 
 
 def _draw_weight_ring(pages: Pages, x: float, y: float, radius: float) -> None:
     values, units = pages.result.values, pages.options.units
-    parts = [(values[name].value, colour) for name, _, _, colour in _TISSUES]
+    parts = [(values[name].value, colour) for name, _, _, colour in _tissues(pages)]
     draw_ring(pages.sheet, x, y, radius, parts)
     total = format_number("weight_kg", sum(amount for amount, _ in parts), units)
     unit = unit_of("weight_kg", units) + (", estimated" if pages.result.patient.weight_kg is None else "")

@@ -1,94 +1,142 @@
 """Analysing every visit in a manifest."""
 
-import math
 from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import partial
+from itertools import compress
 from pathlib import Path
 
-from joblib import cpu_count
-
-from bodyscan_gui.calibration import Calibration
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.manifest import PICTURE_COLUMNS, SCAN_COLUMN, VIEW_COLUMNS, Manifest, Visit
+from bodyscan_gui.intake.manifest import VIEW_COLUMNS, Manifest, Visit
 from bodyscan_gui.messages import Status
 from bodyscan_gui.overwrite import require_free
-from bodyscan_gui.pictures import FilePath, PictureAnalyzer, PictureOptions
-from bodyscan_gui.progress import Progress, silent
-from bodyscan_gui.quantities import QUANTITIES
-from bodyscan_gui.research.result_rows import failed_row, result_columns, result_row, shape_columns, write_results
-from bodyscan_gui.research.table_writer import Row
-from bodyscan_gui.research.workers import map_in_order
-from bodyscan_gui.segmentation.dxa.choice import choose_scan
-from bodyscan_gui.segmentation.dxa.scan import DxaScan, read_dxa
+from bodyscan_gui.pictures import FilePath, PictureOptions
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.research.cohort import cluster
+from bodyscan_gui.research.cohort.checking import Checked, check_row
+from bodyscan_gui.research.cohort.digests import content_digest
+from bodyscan_gui.research.cohort.fitter import Fitted
+from bodyscan_gui.research.cohort.masks import Corrections
+from bodyscan_gui.research.cohort.outputs import batch_columns, dictionary_path, log_path, write_outputs
+from bodyscan_gui.research.cohort.pattern import build_manifest
+from bodyscan_gui.research.cohort.rows import crashed_row, fit_row, prepare_row, tools_of
+from bodyscan_gui.research.cohort.settings import BatchSettings
+from bodyscan_gui.research.cohort.store import Store, open_store
+from bodyscan_gui.research.result_rows import failed_cells, identity_cells
+from bodyscan_gui.research.workers import default_jobs, map_in_order
 
-# A worker takes as long to start as some dozens of masks take to fit, and with the networks it holds gigabytes.
-_ROWS_WORTH_A_WORKER = 25
-_MOST_DEFAULT_JOBS = 4
-
-
-def run_batch(
-    manifest: FilePath,
-    out: FilePath,
-    *,
-    jobs: int | None = None,
-    calibration: FilePath | None = None,
-    weight_check: bool = True,
-    options: PictureOptions | None = None,
-    overwrite: bool = False,
-    progress: Progress = silent,
-) -> Counter[Status]:
-    """Write one row of results for each row of the manifest, in its order, and count their statuses."""
-    if jobs is not None and jobs < 1:
-        raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
-    require_free(Path(out), overwrite, inputs=(manifest, calibration))
-    visits = Manifest(manifest)
-    if set(VIEW_COLUMNS).isdisjoint(visits.columns):
-        raise InputError(f"{visits.path.name} has no column named front, side, back or dxa: for tape, use predict.")
-    run = _Run(options or PictureOptions(), calibration, weight_check)
-    if jobs is None:
-        jobs = min(cpu_count(), _MOST_DEFAULT_JOBS, math.ceil(len(visits) / _ROWS_WORTH_A_WORKER))
-    try:
-        # Made here first, so that an unusable option is refused before any row is tried.
-        learned = _analyzer(run).calibration
-        fit_columns = [*(f"iou_{column}" for column in VIEW_COLUMNS), *shape_columns()]
-        columns = result_columns([*QUANTITIES, *(learned.names if learned else ())], fit_columns)
-        with closing(map_in_order(partial(_row, run), visits, min(jobs, len(visits)), _crashed_row)) as rows:
-            return write_results(out, columns, rows, len(visits), progress)
-    finally:
-        _analyzer.cache_clear()
+_FITTING_SHARE = 0.99
 
 
 @dataclass(frozen=True)
-class _Run:
-    """All that a worker needs to make its analyzer, and small enough to send with every row."""
+class Plan:
+    """What the check of every row found, before the first fit."""
 
-    options: PictureOptions
-    calibration: FilePath | None
-    weight_check: bool
-
-
-@lru_cache(maxsize=1)
-def _analyzer(run: _Run) -> PictureAnalyzer:
-    calibration = Calibration.load(Path(run.calibration)) if run.calibration else None
-    return PictureAnalyzer(run.options, calibration, run.weight_check)
+    to_fit: int
+    reused: int
+    problems: dict[int, str]
+    """Why a row cannot be used, by its number from 1 below the header."""
 
 
-def _row(run: _Run, visit: Visit) -> Row:
-    pictures = [(PICTURE_COLUMNS[column], path) for column, path in visit.pictures().items()]
+def run_batch(
+    manifest: FilePath | None,
+    out: FilePath,
+    *,
+    pattern: FilePath | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    calibration: FilePath | None = None,
+    model: FilePath | None = None,
+    weight_check: bool = True,
+    options: PictureOptions | None = None,
+    overwrite: bool = False,
+    fresh: bool = False,
+    on_checked: Callable[[Plan], object] | None = None,
+    progress: Progress = silent,
+) -> Counter[Status]:
+    """Write one row of results for each row of the manifest, in its order, and count their statuses.
 
-    @cache
-    def scan() -> DxaScan | None:
-        path = visit.path(SCAN_COLUMN)
-        return choose_scan(read_dxa(path), visit.cells.get("dxa_study", "")) if path else None
+    Rows that an earlier run to `out` fitted from the same inputs are reused, unless `fresh`.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
+    if scheduler:
+        cluster.connection_options(scheduler)
+    require_free(Path(out), overwrite, inputs=(manifest, calibration, model))
+    settings = BatchSettings.of(out, options or PictureOptions(), calibration, model, weight_check)
+    for companion in (dictionary_path(settings.results), log_path(settings.results)):
+        require_free(companion, True, inputs=(manifest, calibration, model))
+    visits = _manifest(manifest, pattern, settings)
+    try:
+        # Made here first, so that an unusable option is refused before any row is tried.
+        columns, basis = batch_columns(tools_of(settings)[1]), settings.basis()
+        with open_store(settings.results) as store:
+            checks = _check_rows(visits, basis, Corrections(settings.folder), store, progress)
+            wanted = [not each.problem and (fresh or not store.has(each.key)) for each in checks]
+            problems = {number: each.problem for number, each in enumerate(checks, 1) if each.problem}
+            if on_checked:
+                on_checked(Plan(sum(wanted), len(checks) - sum(wanted) - len(problems), problems))
+            waiting = list(compress(checks, wanted))
+            if waiting:
+                networks = any(each.has_photos for each in waiting) and settings.options.use_networks
+                jobs = min(jobs or default_jobs(len(waiting), networks), len(waiting))
+                with closing(_fitted(settings, _Some(visits, wanted), jobs, scheduler)) as rows:
+                    for done, (fitted, check) in enumerate(zip(rows, waiting, strict=True), 1):
+                        store.put(check.key, fitted)
+                        progress(_FITTING_SHARE * done / len(waiting), f"{done} of {len(waiting)} rows")
+            keys = [each.key for each in checks]
+            counts = write_outputs(settings.results, columns, store, keys, part_of(progress, _FITTING_SHARE, 1))
+            about = {"settings": settings.as_dict(), "basis": basis, "results": content_digest(settings.results)}
+            store.finish(about, zip(range(len(keys)), keys, visits, strict=True), len(keys))
+            return counts
+    finally:
+        tools_of.cache_clear()
 
-    return result_row(
-        visit,
-        lambda patient: _analyzer(run).analyze(patient, pictures, scan=scan()),
-        lambda: found.header if (found := scan()) else None,
-    )
+
+def _manifest(table: FilePath | None, pattern: FilePath | None, settings: BatchSettings) -> Manifest:
+    if pattern:
+        built = settings.folder / f"{settings.results.stem}.manifest.csv"
+        with open_store(settings.results):
+            build_manifest(pattern, table, built)
+        table = built
+    if table is None:
+        raise InputError("Give a manifest, or a pattern of file names.")
+    visits = Manifest(table)
+    if set(VIEW_COLUMNS).isdisjoint(visits.columns):
+        raise InputError(
+            f"{visits.path.name} has no column front, side, back or dxa: give --pattern, or for tape use predict."
+        )
+    return visits
 
 
-def _crashed_row(visit: Visit) -> Row:
-    return failed_row(visit, "crash", "This row's process was killed: look for a damaged picture, or use fewer jobs.")
+def _check_rows(
+    visits: Manifest, basis: str, corrections: Corrections, store: Store, progress: Progress
+) -> list[Checked]:
+    checks = []
+    for visit in visits:
+        progress(0, "Checking the rows")
+        checks.append(check := check_row(visit, basis, corrections))
+        if check.problem:
+            store.put(check.key, Fitted({**identity_cells(visit), **failed_cells(check.code, check.problem)}))
+    return checks
+
+
+@dataclass(frozen=True)
+class _Some:
+    """Some of a manifest's rows, which can be gone through again without being held in memory."""
+
+    visits: Manifest
+    wanted: Sequence[bool]
+
+    def __iter__(self) -> Iterator[Visit]:
+        return compress(self.visits, self.wanted)
+
+
+def _fitted(settings: BatchSettings, visits: _Some, jobs: int, scheduler: str | None) -> Generator[Fitted, None, None]:
+    if not scheduler:
+        yield from map_in_order(partial(fit_row, settings), visits, jobs, lambda visit: crashed_row(visit).completed())
+        return
+    with closing(map_in_order(partial(prepare_row, settings), visits, jobs, crashed_row)) as prepared:
+        yield from cluster.fit_on_cluster(scheduler, tools_of(settings)[1], prepared)

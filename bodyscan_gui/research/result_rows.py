@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.composition.estimate import predictor_version
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.dxa.header import Header
-from bodyscan_gui.intake.manifest import VIEW_COLUMNS, Visit
+from bodyscan_gui.intake.manifest import Visit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.quantities import Estimate
-from bodyscan_gui.research.table_writer import Cell, Row, write_table
+from bodyscan_gui.research.table_writer import Row, write_table
 from bodyscan_gui.results import Result
 
 PATIENT_COLUMNS = ("id", "subject", "sex", "age_y", "height_cm", "weight_kg")
@@ -48,26 +47,36 @@ def shape_columns() -> list[str]:
     return [f"shape_{index:02}" for index in range(count)]
 
 
-def failed_row(visit: Visit, code: str, cause: str) -> Row:
-    return {**_identity(visit), "status": Status.FAILED.value, "message": cause, "message_codes": code}
+def identity_cells(visit: Visit) -> Row:
+    return {name: visit.cells.get(name) for name in ("id", "subject")}
 
 
-def result_row(
-    visit: Visit, analyze: Callable[[Patient], Result], header: Callable[[], Header | None] = lambda: None
-) -> Row:
-    """Whatever goes wrong becomes this row's cause of failure."""
-    cells: dict[str, Cell] = {}
+def patient_cells(patient: Patient) -> Row:
+    return {name: getattr(patient, name) for name in ("sex", "age_y", "height_cm", "weight_kg")}
+
+
+def failed_cells(code: str, cause: str) -> Row:
+    return {"status": Status.FAILED.value, "message": cause, "message_codes": code}
+
+
+def failure_cells(error: Exception) -> Row:
+    """Whatever goes wrong becomes its row's cause of failure."""
+    if _is_interruption(error):
+        raise KeyboardInterrupt from None
+    if isinstance(error, InputError):
+        return failed_cells("bad_input", str(error))
+    cause = f"A fault in BodyScan stopped this row ({type(error).__name__}): `bodyscan analyze` shows where."
+    return failed_cells("fault", cause)
+
+
+def result_row(visit: Visit, analyze: Callable[[Patient], Result]) -> Row:
+    cells = dict(identity_cells(visit))
     try:
-        patient = visit.patient(header())
-        cells = {name: getattr(patient, name) for name in ("sex", "age_y", "height_cm", "weight_kg")}
-        return {**_identity(visit), **cells, **_result_cells(analyze(patient), list(filter(visit.path, VIEW_COLUMNS)))}
-    except InputError as error:
-        return {**cells, **failed_row(visit, "bad_input", str(error))}
+        patient = visit.patient()
+        cells |= patient_cells(patient)
+        return {**cells, **result_cells(analyze(patient))}
     except Exception as error:
-        if _is_interruption(error):
-            raise KeyboardInterrupt from None
-        cause = f"A fault in BodyScan stopped this row ({type(error).__name__}): `bodyscan analyze` shows where."
-        return {**cells, **failed_row(visit, "fault", cause)}
+        return {**cells, **failure_cells(error)}
 
 
 def write_results(
@@ -92,11 +101,7 @@ def _is_interruption(error: BaseException | None) -> bool:
     return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__cause__))
 
 
-def _identity(visit: Visit) -> Row:
-    return {name: visit.cells.get(name) for name in ("id", "subject")}
-
-
-def _result_cells(result: Result, picture_columns: Sequence[str]) -> Row:
+def result_cells(result: Result, picture_columns: Sequence[str] = ()) -> Row:
     numbers: dict[str, float] = {}
     if result.fit is not None and result.status is not Status.FAILED:
         numbers |= {f"iou_{column}": view.iou for column, view in zip(picture_columns, result.fit.views, strict=True)}
@@ -106,7 +111,8 @@ def _result_cells(result: Result, picture_columns: Sequence[str]) -> Row:
         "status": result.status.value,
         **message_cells(result.messages),
         **value_cells(result.values),
-        "predictor_version": predictor_version() if "fat_pct" in result.values else None,
+        "predictor_version": result.predictor_version or (predictor_version() if "fat_pct" in result.values else None),
+        "trained_model": result.trained_model or None,
         "calibration": result.calibration_name or None,
         **{name: round(float(number), _DECIMALS) for name, number in numbers.items()},
     }

@@ -1,14 +1,17 @@
 """Working through a long list on several cores."""
 
+import math
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 import cv2
-from joblib import Parallel, delayed, parallel_config
+import psutil
+from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from bodyscan_gui.blas import one_blas_thread
@@ -17,9 +20,22 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _IDLE_S = 10
+# A worker takes as long to start as some dozens of masks take to fit.
+_ROWS_WORTH_A_WORKER = 25
+_WORKER_BYTES, _NETWORK_WORKER_BYTES = 0.6e9, 2.5e9
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 # Whoever cancels a batch knows that work was dropped.
 warnings.filterwarnings("ignore", message=".*tasks .*(have been cancelled|but not used)", module="joblib")
+
+
+def default_jobs(rows: int, with_networks: bool) -> int:
+    """One a core, as far as the free memory and the amount of work allow."""
+    free = psutil.virtual_memory().available
+    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
+        free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    room = int(free / (_NETWORK_WORKER_BYTES if with_networks else _WORKER_BYTES))
+    return max(1, min(cpu_count(), room, math.ceil(rows / _ROWS_WORTH_A_WORKER)))
 
 
 def map_in_order(

@@ -3,6 +3,7 @@
     python -m tests.benchmarks.batch [--manifest MANIFEST] [--rows 600 6000] [--jobs 1 2] [--no-weight-check]
 
 The manifest's rows, by default the demo patient's masks, are repeated to each size. Memory is the largest process's.
+For a cohort the size of Qiao et al.'s, give a manifest of real mask pairs and `--rows 1746 17461 --jobs 2`.
 """
 
 import argparse
@@ -42,7 +43,7 @@ def repeat_rows(source, count, path):
 def run(arguments):
     start = time.perf_counter()
     with subprocess.Popen([sys.executable, "-m", "bodyscan_gui", *arguments], stdout=subprocess.PIPE, text=True) as job:
-        counts = job.stdout.readline().rpartition(": ")[2].strip()
+        counts = job.stdout.read().rpartition("Wrote")[2].partition("\n")[0].rpartition(": ")[2].strip()
         _, _, usage = os.wait4(job.pid, 0)
     return time.perf_counter() - start, usage.ru_maxrss / 1024, counts
 
@@ -60,8 +61,8 @@ def main():
         print(" rows jobs  seconds  rows/s  peak MB")
         for count, jobs in product(options.rows, options.jobs):
             repeat_rows(options.manifest or folder / "demo.csv", count, folder / "rows.csv")
-            arguments = ["batch", folder / "rows.csv", "--out", folder / "out.csv", "--overwrite", f"--jobs={jobs}"]
-            seconds, peak_mb, counts = run(arguments + passed_on)
+            arguments = ["batch", folder / "rows.csv", "--out", folder / "out.csv", "--overwrite", "--fresh"]
+            seconds, peak_mb, counts = run([*arguments, f"--jobs={jobs}", *passed_on])
             print(f"{count:5} {jobs:4} {seconds:8.1f} {count / seconds:7.1f} {peak_mb:8.0f}  {counts}", flush=True)
 
 

@@ -1,5 +1,6 @@
 import contextlib
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -72,7 +73,7 @@ def test_masks_load_neither_torch_nor_qt(modules_loaded_by, manifest):
 
 
 def test_a_fault_in_one_row_does_not_end_the_batch(bodyscan, manifest, monkeypatch):
-    monkeypatch.setattr("bodyscan_gui.pictures.analyze", lambda *arguments, **options: 1 / 0)
+    monkeypatch.setattr("bodyscan_gui.research.cohort.fitter.analyze", lambda *arguments, **options: 1 / 0)
     assert bodyscan("batch study/manifest.csv --out results.csv").code == 0
     assert "ZeroDivisionError" in read("results.csv").loc["007", "message"]
 
@@ -101,15 +102,29 @@ def test_an_unusable_option_is_refused_before_any_row(bodyscan, manifest, option
     assert not Path("results.csv").exists()
 
 
+def rows_saved(store):
+    with (
+        contextlib.suppress(sqlite3.Error),
+        contextlib.closing(sqlite3.connect(f"file:{store}?mode=ro", uri=True)) as db,
+    ):
+        return db.execute("SELECT count(*) FROM fits").fetchone()[0]
+    return 0
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")
-def test_a_terminated_batch_leaves_no_file(manifest):
+@pytest.mark.parametrize(("how", "code"), [("terminate", 130), ("kill", -9)])
+def test_a_killed_batch_writes_no_results_and_resumes(bodyscan, manifest, how, code):
     manifest.write_text(HEADER + "".join(f"{number}{GOOD_ROW}" for number in range(300)))
     command = [sys.executable, "-m", "bodyscan_gui", "batch", manifest, "--out", "out/results.csv", "--jobs", "1"]
     with subprocess.Popen(command) as batch:
-        while batch.poll() is None and not any(path.stat().st_size for path in Path("out").glob("*")):
+        while batch.poll() is None and not rows_saved("out/bodyscan-cohort/results.csv.sqlite"):
             time.sleep(0.05)
-        batch.terminate()
-    assert (batch.returncode, list(Path("out").iterdir())) == (130, [])
+        getattr(batch, how)()
+    assert (batch.returncode, [path.name for path in Path("out").iterdir()]) == (code, ["bodyscan-cohort"])
+    manifest.write_text(HEADER + "".join(f"{number}{GOOD_ROW}" for number in (0, 299)))
+    assert "1 to fit, 1 done already" in bodyscan("batch study/manifest.csv --out out/results.csv").out
+    reused, fitted = read("out/results.csv")["hip_cm"]
+    assert reused == fitted
 
 
 def test_an_interruption_that_a_library_swallows_still_stops_the_batch(bodyscan, manifest, monkeypatch):
@@ -118,7 +133,7 @@ def test_an_interruption_that_a_library_swallows_still_stops_the_batch(bodyscan,
             signal.raise_signal(signal.SIGINT)
         raise SystemError
 
-    monkeypatch.setattr("bodyscan_gui.pictures.analyze", swallow)
+    monkeypatch.setattr("bodyscan_gui.research.cohort.fitter.analyze", swallow)
     assert bodyscan("batch study/manifest.csv --out results.csv").code == 130
     assert not Path("results.csv").exists()
 
@@ -129,12 +144,12 @@ def test_an_interruption_inside_a_kernel_is_no_fault_of_the_row(manifest, monkey
         inner.__cause__ = KeyboardInterrupt()
         raise SystemError from inner
 
-    monkeypatch.setattr("bodyscan_gui.pictures.analyze", interrupted)
+    monkeypatch.setattr("bodyscan_gui.research.cohort.fitter.analyze", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run_batch(manifest, "results.csv")
 
 
-def test_a_cancelled_batch_leaves_no_file(manifest):
+def test_a_cancelled_batch_leaves_no_results(manifest):
     def cancel_after_a_row(share, step):
         if share > 0:
             raise Cancelled
@@ -142,4 +157,4 @@ def test_a_cancelled_batch_leaves_no_file(manifest):
     manifest.write_text(MANIFEST)
     with pytest.raises(Cancelled):
         run_batch(manifest, manifest.with_name("results.csv"), progress=cancel_after_a_row)
-    assert list(manifest.parent.iterdir()) == [manifest]
+    assert sorted(path.name for path in manifest.parent.iterdir()) == ["bodyscan-cohort", "manifest.csv"]

@@ -1,0 +1,51 @@
+"""What can be told of a row before any fit: whether it can be used, and whether it has been done."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.manifest import SCAN_COLUMN, VIEW_COLUMNS, Visit
+from bodyscan_gui.intake.photos import read_photo
+from bodyscan_gui.pictures import NO_PICTURE
+from bodyscan_gui.research.cohort.digests import content_digest, digest_of
+from bodyscan_gui.research.cohort.masks import Corrections, picture_key
+
+_MASK_MODES = ("1", "L", "P")
+
+
+@dataclass(frozen=True)
+class Checked:
+    key: str
+    """Stands for the row's cells, pictures and corrections, and the batch's settings."""
+    problem: str = ""
+    code: str = ""
+    has_photos: bool = False
+
+
+def check_row(visit: Visit, basis: str, corrections: Corrections) -> Checked:
+    code = "bad_details"
+    try:
+        # A scan's header may supply what the row lacks. An age from a date of birth changes though its cell does not.
+        age_y = None if visit.path(SCAN_COLUMN) else visit.patient().age_y
+        code = "bad_picture"
+        keys = [picture_key(visit, column) for column in filter(visit.path, VIEW_COLUMNS)]
+        if not keys:
+            raise InputError(NO_PICTURE)
+        modes = set(map(_mode, visit.pictures().values()))
+        corrected = [content_digest(path) for path in map(corrections.path, keys) if path.exists()]
+    except InputError as error:
+        return Checked(digest_of(visit.cells, str(error)), str(error), code)
+    key = digest_of(basis, visit.cells, visit.repeats_row, age_y, keys, corrected)
+    return Checked(key, has_photos=not modes.issubset(_MASK_MODES))
+
+
+def _mode(path: Path) -> str:
+    """From the file's header alone."""
+    try:
+        with Image.open(path) as image:
+            return image.mode
+    except Exception:
+        read_photo(path)  # It knows the cause.
+        return ""

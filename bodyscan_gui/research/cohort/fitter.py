@@ -1,0 +1,56 @@
+"""Fitting one row. This is all that a cluster runs, so nothing here knows whose row it is."""
+
+from dataclasses import dataclass
+
+from bodyscan_gui.analysis import analyze
+from bodyscan_gui.body.model import model_version
+from bodyscan_gui.calibration import Calibration
+from bodyscan_gui.messages import Status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.research.cohort.overlays import pack_overlays
+from bodyscan_gui.research.result_rows import failure_cells, result_cells
+from bodyscan_gui.research.table_writer import Row
+from bodyscan_gui.results import Result
+from bodyscan_gui.trained import TrainedModel
+from bodyscan_gui.views import View
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    patient: Patient
+    """Without a name or an ID."""
+    views: dict[str, View]
+    """By manifest column, and without photos."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    cells: Row
+    overlays: bytes = b""
+
+    @property
+    def is_reusable(self) -> bool:
+        """A row that never reached a verdict, through a locked file say, may fare better next time."""
+        return "model_version" in self.cells
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    calibration: Calibration | None
+    model: TrainedModel | None
+    weight_check: bool
+
+    def __call__(self, case: Case) -> Fitted:
+        views = list(case.views.values())
+        try:
+            if causes := tuple(each for view in views for each in view.messages if each.status is Status.FAILED):
+                result = Result(case.patient, model_version(), causes)
+            else:
+                result = analyze(
+                    case.patient, views, calibration=self.calibration, model=self.model, weight_check=self.weight_check
+                )
+        except Exception as error:
+            return Fitted(failure_cells(error))
+        bodies = [each.silhouette for each in result.fit.views] if result.fit else [None] * len(views)
+        overlays = pack_overlays([(view.mask, body) for view, body in zip(views, bodies, strict=True)])
+        return Fitted(result_cells(result, list(case.views)), overlays)

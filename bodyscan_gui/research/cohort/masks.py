@@ -1,0 +1,83 @@
+"""A cohort's masks on disk: those made from photos, which are a cache, and those corrected by hand, which are not.
+
+Both are filed under their picture's content, so they follow a picture that is renamed and not one that is replaced.
+"""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.intake.manifest import PICTURE_COLUMNS, Visit
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.research.cohort.digests import content_digest, digest_of
+from bodyscan_gui.views import Keypoints, View
+
+_DAMAGE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
+
+
+def picture_key(visit: Visit, column: str) -> str:
+    path = visit.path(column)
+    assert path is not None
+    return digest_of(content_digest(path), PICTURE_COLUMNS.get(column) or visit.cells.get("dxa_study", ""))
+
+
+class MaskCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "masks"
+
+    def get(self, key: str, blank: View) -> View | None:
+        """`blank` with the mask that was made for it, and the doubts about that."""
+        try:
+            with np.load(self._folder / f"{key}.npz") as stored:
+                doubts = json.loads(str(stored["messages"]))
+                messages = tuple(Message(Status(each["status"]), each["code"], each["text"]) for each in doubts)
+                return replace(blank, mask=stored["mask"], messages=messages)
+        except _DAMAGE:
+            return None
+
+    def put(self, key: str, view: View) -> None:
+        messages = json.dumps([asdict(message) for message in view.messages])
+        _save(self._folder / f"{key}.npz", {"mask": view.mask, "messages": messages})
+
+
+class Corrections:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "corrections"
+
+    def path(self, key: str) -> Path:
+        return self._folder / f"{key}.npz"
+
+    def applied(self, key: str, automatic: View) -> View:
+        """`automatic` itself, where nobody has corrected it."""
+        if not self.path(key).exists():
+            return automatic
+        try:
+            with np.load(self.path(key)) as stored:
+                mask, keypoints = stored["mask"], None
+                if "points_px" in stored:
+                    keypoints = Keypoints(stored["points_px"], stored["spread_px"], bool(stored["faces_right"]))
+            return replace(automatic, mask=mask.reshape(automatic.mask.shape), keypoints=keypoints)
+        except _DAMAGE as error:
+            raise InputError(f"The correction {self.path(key)} is damaged: restore it, or delete it.") from error
+
+    def put(self, key: str, automatic: View, corrected: View) -> None:
+        if corrected.mask.shape != automatic.mask.shape:
+            raise InputError(f"The corrected {automatic.kind.noun} mask must have the size of the automatic one.")
+        if corrected.keypoints is None and np.array_equal(corrected.mask, automatic.mask):
+            self.path(key).unlink(missing_ok=True)
+        else:
+            _save(
+                self.path(key), {"mask": corrected.mask, **(vars(corrected.keypoints) if corrected.keypoints else {})}
+            )
+
+
+def _save(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch:
+        np.savez_compressed(scratch, **arrays)

@@ -1,0 +1,92 @@
+"""Building a manifest from the names of picture files."""
+
+import glob
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.manifest import COLUMN_ALIASES, VIEW_COLUMNS
+from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, read_table
+from bodyscan_gui.pictures import FilePath
+from bodyscan_gui.research.table_writer import write_table
+
+_TOKEN = re.compile(r"(\{\w+\}|\*)")
+_EXAMPLE = "such as photos/{id}_{view}.jpg"
+
+Cells = dict[str, str]
+
+
+def build_manifest(pattern: FilePath, details: FilePath | None, out: FilePath) -> None:
+    """Write a row for each visit whose pictures match, joined with the table of `details`.
+
+    A visit that only one of the two knows keeps its row, and fails there.
+    """
+    found = _visits(os.fspath(pattern))
+    rows = list(_joined(found, Path(details)) if details else found.values())
+    columns = dict.fromkeys(["id", "sex", "height_cm", *(name for row in rows for name in row)])
+    write_table(out, list(columns), rows)
+
+
+def _visits(pattern: str) -> dict[str, Cells]:
+    pieces = _TOKEN.split(Path(pattern).as_posix())
+    fields = list(dict.fromkeys(piece[1:-1] for piece in pieces[1::2] if piece != "*"))
+    naming = ["id"] if "id" in fields else [name for name in ("subject", "visit") if name in fields]
+    if "view" not in fields or not {"id", "subject"} & {*fields} or not all(map(str.isidentifier, fields)):
+        raise InputError(f"The pattern needs {{view}}, and {{id}} or {{subject}}, {_EXAMPLE}.")
+    expression = re.compile("".join(_expressions(pieces)), re.IGNORECASE)
+    # Cameras write .JPG, so the part after the first field is matched by the expression alone.
+    start = glob.escape(pieces[0][: pieces[0].rfind("/") + 1])
+    candidates = start + "/".join("*" * (1 + "".join(pieces[1:]).count("/")))
+    visits: dict[str, Cells] = {}
+    for path in sorted(map(Path, glob.glob(candidates))):  # noqa: PTH207 (Path.glob takes no absolute pattern)
+        if match := expression.fullmatch(unicodedata.normalize("NFC", path.as_posix())):
+            cells = match.groupdict()
+            view, cells["id"] = cells.pop("view").lower(), "_".join(cells[name] for name in naming)
+            visit = visits.setdefault(cells["id"], cells)
+            if view in visit:
+                raise InputError(
+                    f"{visit[view]} and {path} are one visit's {view} picture: tell them apart, by {{visit}}."
+                )
+            visit[view] = str(path.absolute())
+    if not visits:
+        raise InputError(f"No file matches {pattern}, in which {{view}} stands for {', '.join(VIEW_COLUMNS)}.")
+    return visits
+
+
+def _expressions(pieces: list[str]) -> Iterator[str]:
+    for at, piece in enumerate(pieces):
+        name = piece[1:-1]
+        if at % 2 == 0:
+            yield re.escape(unicodedata.normalize("NFC", piece))
+        elif piece == "*":
+            yield "[^/]*"
+        elif piece in pieces[:at]:
+            yield f"(?P={name})"
+        else:
+            yield f"(?P<{name}>{'|'.join(sorted(VIEW_COLUMNS, reverse=True)) if name == 'view' else '[^/]+?'})"
+
+
+def _joined(found: dict[str, Cells], details: Path) -> Iterator[Cells]:
+    try:
+        table, key = read_table(details, ("id",), COLUMN_ALIASES), "id"
+    except InputError as lacking:
+        if "subject" not in next(iter(found.values())):
+            raise
+        try:
+            table, key = read_table(details, ("subject",), COLUMN_ALIASES), "subject"
+        except InputError:
+            raise lacking from None
+    if SURPLUS in table:
+        raise InputError(f"{details.name}, row {(table[SURPLUS] != '').idxmax()}: {SURPLUS_CAUSE}")
+    by_key: dict[str, list[Cells]] = {}
+    for visit in found.values():
+        by_key.setdefault(visit[key], []).append(visit)
+    names = table[key].str.normalize("NFC")
+    for name, row in zip(names, table.to_dict("records"), strict=True):
+        given = {str(column): cell for column, cell in row.items() if cell}
+        yield from (visit | given for visit in by_key.get(name, [{"id": name}]))
+    listed = set(names)
+    yield from (visit for name, visits in by_key.items() if name not in listed for visit in visits)

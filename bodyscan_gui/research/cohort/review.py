@@ -1,0 +1,90 @@
+"""A finished batch, opened to look through its fits and correct their masks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from bodyscan_gui.arrays import Mask
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.pictures import FilePath
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.research.cohort.checking import check_row
+from bodyscan_gui.research.cohort.digests import content_digest
+from bodyscan_gui.research.cohort.masks import Corrections
+from bodyscan_gui.research.cohort.outputs import batch_columns, write_outputs
+from bodyscan_gui.research.cohort.overlays import Overlay, unpack_overlays
+from bodyscan_gui.research.cohort.row_views import RowReader, RowView
+from bodyscan_gui.research.cohort.rows import fit_row, tools_of
+from bodyscan_gui.research.cohort.settings import FOLDER_NAME, BatchSettings
+from bodyscan_gui.research.cohort.store import open_store, store_path
+from bodyscan_gui.research.table_writer import Row
+from bodyscan_gui.views import View
+
+_KEPT = "The correction is saved, and applies when you run the batch again."
+
+
+class Cohort:
+    """Rows are numbered from 0, in the order of the results. Any thread may call, one at a time."""
+
+    def __init__(self, results: FilePath) -> None:
+        self.path = Path(results).absolute()
+        unknown = InputError(f"{self.path.name} has no finished batch in a {FOLDER_NAME} folder beside it: run one.")
+        if not store_path(self.path).is_file():
+            raise unknown
+        with open_store(self.path) as store:
+            about, self._keys = store.about(), store.keys()
+        if about is None:
+            raise unknown
+        self.settings = BatchSettings.from_dict(self.path, about["settings"])
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def rows(self) -> Iterator[Row]:
+        with open_store(self.path) as store:
+            yield from map(store.cells, self._keys)
+
+    def overlays(self, position: int) -> list[Overlay]:
+        with open_store(self.path) as store:
+            return unpack_overlays(store.overlays(self._keys[position]))
+
+    def read(self, position: int) -> tuple[Patient, dict[str, RowView]]:
+        """The row's patient, and by manifest column its `automatic` view and the `view` with any correction."""
+        with open_store(self.path) as store:
+            visit = store.visit(position)
+        return RowReader(self.settings).read(visit)
+
+    def correct(self, position: int, corrected: Mapping[str, View | Mask], progress: Progress = silent) -> Row:
+        """Keep these masks for the row's columns, refit it, and write the results again. Returns the new row."""
+        corrections, (_, views) = Corrections(self.settings.folder), self.read(position)
+        if unknown := corrected.keys() - views.keys():
+            raise InputError(f"This row has no {min(unknown)} picture.")
+        for column, view in corrected.items():
+            automatic = views[column].automatic
+            corrections.put(
+                views[column].key, automatic, view if isinstance(view, View) else replace(automatic, mask=view)
+            )
+        try:
+            return self._refit(position, corrections, progress)
+        finally:
+            tools_of.cache_clear()
+
+    def _refit(self, position: int, corrections: Corrections, progress: Progress) -> Row:
+        with open_store(self.path) as store:
+            about, keys, visit = store.about(), store.keys(), store.visit(position)
+            if about is None or keys != self._keys:
+                raise InputError(f"Another batch has written {self.path.name}: open it again. {_KEPT}")
+            if about["basis"] != self.settings.basis():
+                raise InputError(f"BodyScan or a model has changed since this batch ran. {_KEPT}")
+            if self.path.exists() and about["results"] != content_digest(self.path):
+                raise InputError(f"{self.path.name} has been edited since the batch, so it is left alone. {_KEPT}")
+            progress(0, "Fitting the row")
+            keys[position] = check_row(visit, about["basis"], corrections).key
+            fitted = fit_row(self.settings, visit)
+            store.put(keys[position], fitted)
+            columns = batch_columns(tools_of(self.settings)[1])
+            write_outputs(self.path, columns, store, keys, part_of(progress, 0.2, 1))
+            store.finish(about | {"results": content_digest(self.path)}, [(position, keys[position], visit)], len(keys))
+        self._keys = keys
+        return fitted.cells

@@ -1,0 +1,72 @@
+"""From a row's files to its patient and masks, through the cache and the corrections."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.manifest import PICTURE_COLUMNS, SCAN_COLUMN, Visit
+from bodyscan_gui.intake.photos import Photo, read_photo
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.pictures import PictureAnalyzer
+from bodyscan_gui.research.cohort.digests import digest_of
+from bodyscan_gui.research.cohort.masks import Corrections, MaskCache, picture_key
+from bodyscan_gui.research.cohort.settings import BatchSettings
+from bodyscan_gui.segmentation.dxa.choice import choose_scan
+from bodyscan_gui.segmentation.dxa.scan import read_dxa
+from bodyscan_gui.views import View, ViewKind
+
+
+@dataclass(frozen=True, eq=False)
+class RowView:
+    key: str
+    automatic: View
+    """With an empty mask and a message of failure, if nobody was found in the photo."""
+    view: View
+    """With any correction."""
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.view is not self.automatic
+
+
+class RowReader:
+    def __init__(self, settings: BatchSettings) -> None:
+        self._settings = settings
+        self._outliner = PictureAnalyzer(settings.options, None, settings.weight_check)
+        self._cache, self.corrections = MaskCache(settings.folder), Corrections(settings.folder)
+
+    def read(self, visit: Visit) -> tuple[Patient, dict[str, RowView]]:
+        """The views are by manifest column, in the order in which they are fitted."""
+        export = visit.path(SCAN_COLUMN)
+        scan = choose_scan(read_dxa(export), visit.cells.get("dxa_study", "")) if export else None
+        patient = visit.patient(scan.header if scan else None)
+        views = {}
+        for column, path in visit.pictures().items():
+            key = picture_key(visit, column)
+            views[column] = self._corrected(key, self._automatic(key, PICTURE_COLUMNS[column], read_photo(path)))
+        if scan:
+            views[SCAN_COLUMN] = self._corrected(picture_key(visit, SCAN_COLUMN), scan.view_of(patient))
+        return patient, views
+
+    def _corrected(self, key: str, automatic: View) -> RowView:
+        view = self.corrections.applied(key, automatic)
+        if view is not automatic:
+            view = replace(view, messages=tuple(each for each in view.messages if each.code != "no_mask"))
+        return RowView(key, automatic, view)
+
+    def _automatic(self, key: str, kind: ViewKind, photo: Photo) -> View:
+        if photo.mask is not None:
+            return self._outliner.view(photo, kind)
+        blank = self._outliner.view(replace(photo, mask=np.zeros(photo.pixels.shape[:2], bool)), kind)
+        blank = replace(blank, photo=photo.pixels)
+        if cached := self._cache.get(digest_of(key, self._settings.masking_basis()), blank):
+            return cached
+        try:
+            view = self._outliner.view(photo, kind)
+        except InputError as error:
+            return replace(blank, messages=(Message(Status.FAILED, "no_mask", f"{kind.label} photo: {error}"),))
+        # Asked again, because the first photo may have brought the networks.
+        self._cache.put(digest_of(key, self._settings.masking_basis()), view)
+        return view

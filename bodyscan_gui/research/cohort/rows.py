@@ -1,0 +1,59 @@
+"""One row's way from the manifest to its results, in this process or a worker's."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from bodyscan_gui.calibration import Calibration
+from bodyscan_gui.intake.manifest import Visit
+from bodyscan_gui.quality.gate import check_photos
+from bodyscan_gui.research.cohort.fitter import Case, Fitted, Fitter
+from bodyscan_gui.research.cohort.row_views import RowReader
+from bodyscan_gui.research.cohort.settings import BatchSettings
+from bodyscan_gui.research.result_rows import failed_cells, failure_cells, identity_cells, patient_cells
+from bodyscan_gui.research.table_writer import Row
+from bodyscan_gui.trained import TrainedModel
+
+CRASH = failed_cells("crash", "This row's process was killed: look for a damaged picture, or use fewer jobs.")
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    cells: Row
+    """They stay on this computer."""
+    case: Case | None = None
+    """None if the cells say why there is nothing to fit."""
+
+    def completed(self, fitted: Fitted | None = None) -> Fitted:
+        return replace(fitted, cells={**self.cells, **fitted.cells}) if fitted else Fitted(self.cells)
+
+
+@lru_cache(maxsize=1)
+def tools_of(settings: BatchSettings) -> tuple[RowReader, Fitter]:
+    """Made once in each process. Clear the cache after a run, since the files may change before the next."""
+    calibration = Calibration.load(settings.calibration) if settings.calibration else None
+    model = TrainedModel.load(settings.model) if settings.model else None
+    return RowReader(settings), Fitter(calibration, model, settings.weight_check)
+
+
+def prepare_row(settings: BatchSettings, visit: Visit) -> Prepared:
+    try:
+        patient, read = tools_of(settings)[0].read(visit)
+        views = {column: each.view for column, each in read.items()}
+        # What only a photo can tell is told here, so that the fit has no need of it.
+        doubts = check_photos(patient, [view for view in views.values() if view.photo is not None and view.mask.any()])
+    except Exception as error:
+        return Prepared({**identity_cells(visit), **failure_cells(error)})
+    for place, (column, view) in enumerate(views.items()):
+        views[column] = replace(view, photo=None, messages=view.messages + (() if place else doubts))
+    corrected = " ".join(column for column, each in read.items() if each.is_corrected)
+    cells = {**identity_cells(visit), **patient_cells(patient), "corrected": corrected or None}
+    return Prepared(cells, Case(replace(patient, name="", patient_id=""), views))
+
+
+def fit_row(settings: BatchSettings, visit: Visit) -> Fitted:
+    prepared = prepare_row(settings, visit)
+    return prepared.completed(tools_of(settings)[1](prepared.case) if prepared.case else None)
+
+
+def crashed_row(visit: Visit) -> Prepared:
+    return Prepared({**identity_cells(visit), **CRASH})

@@ -1,0 +1,65 @@
+"""Everything but the manifest that decides a batch's results."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bodyscan_gui.pictures import FilePath, PictureOptions
+from bodyscan_gui.research.cohort.digests import content_digest, digest_of, engine_digest, masking_digest
+from bodyscan_gui.segmentation.weights import networks_available
+
+FOLDER_NAME = "bodyscan-cohort"
+
+
+@dataclass(frozen=True)
+class BatchSettings:
+    """Small enough to send with every row."""
+
+    results: Path
+    options: PictureOptions
+    calibration: Path | None
+    model: Path | None
+    weight_check: bool
+
+    @classmethod
+    def of(
+        cls,
+        results: FilePath,
+        options: PictureOptions,
+        calibration: FilePath | None,
+        model: FilePath | None,
+        weight_check: bool,
+    ) -> "BatchSettings":
+        """With absolute paths, which still hold when the cohort is opened from somewhere else."""
+        options = replace(options, background=_absolute(options.background), models=_absolute(options.models))
+        return cls(Path(results).absolute(), options, _absolute(calibration), _absolute(model), weight_check)
+
+    @classmethod
+    def from_dict(cls, results: FilePath, stored: dict[str, Any]) -> "BatchSettings":
+        options = PictureOptions(**stored["options"])
+        return cls.of(results, options, stored["calibration"], stored["model"], stored["weight_check"])
+
+    def as_dict(self) -> dict[str, Any]:
+        options = {name: value for name, value in vars(self.options).items() if name != "fetch_networks"}
+        return vars(self) | {"options": options}
+
+    @property
+    def folder(self) -> Path:
+        """Shared by the results in one folder, so that each run there has the masks and corrections of the others."""
+        return self.results.with_name(FOLDER_NAME)
+
+    @property
+    def uses_networks(self) -> bool:
+        return self.options.use_networks and networks_available(_absolute(self.options.models))
+
+    def masking_basis(self) -> str:
+        background = _absolute(self.options.background)
+        return digest_of(masking_digest(), self.uses_networks, background and content_digest(background))
+
+    def basis(self) -> str:
+        files = [path and (path.stem, content_digest(path)) for path in (self.calibration, self.model)]
+        return digest_of(engine_digest(), self.masking_basis(), files, self.options.focal_35mm, self.weight_check)
+
+
+def _absolute(path: FilePath | None) -> Path | None:
+    return Path(path).absolute() if path else None

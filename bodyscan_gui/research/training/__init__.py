@@ -1,0 +1,1 @@
+"""Learning reference values from body shape."""

@@ -1,0 +1,132 @@
+"""Fitting a regressor, and measuring it on people whom it has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from bodyscan_gui.arrays import Floats, Indices
+from bodyscan_gui.calibration.regression import ridge
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Progress, silent
+from bodyscan_gui.trained.regressor import Regressor
+
+FOLDS = 5
+LEAST_PEOPLE = 20
+"""Of one sex. With fewer, no left-out error can stand for the 90th percentile."""
+_COVERAGE = 0.9
+
+
+class Method(StrEnum):
+    LINEAR = "linear"
+    NETWORK = "network"
+
+    @classmethod
+    def named(cls, name: str) -> "Method":
+        if name not in list(cls):
+            raise InputError(f"The method must be linear or network, not {name!r}.")
+        return cls(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows of one sex."""
+
+    inputs: pd.DataFrame
+    targets: pd.DataFrame
+    """NaN where a reference value is lacking."""
+    subjects: pd.Series
+    weight_kg: Floats
+
+    def rows(self, chosen: np.ndarray) -> "Sample":
+        return Sample(self.inputs[chosen], self.targets[chosen], self.subjects[chosen], self.weight_kg[chosen])
+
+    def with_targets(self, names: Sequence[str]) -> "Sample":
+        narrowed = replace(self, targets=self.targets[list(names)])
+        return narrowed.rows(narrowed.targets.notna().any(axis=1).to_numpy())
+
+    @property
+    def people(self) -> Indices:
+        return pd.factorize(self.subjects)[0]
+
+    @property
+    def once_each(self) -> Floats:
+        """Row weights that count every person once."""
+        return 1 / np.bincount(self.people)[self.people]
+
+    def learnable(self) -> "Sample":
+        """With only the targets that enough people have, and the rows that have one."""
+        counts = {name: self.subjects[column.notna()].nunique() for name, column in self.targets.items()}
+        return self.with_targets([str(name) for name, count in counts.items() if count >= LEAST_PEOPLE])
+
+
+def fit(sample: Sample, method: Method, seed: int) -> Regressor:
+    inputs, targets = sample.inputs.to_numpy(float), sample.targets.to_numpy(float)
+    # Shape scores keep the prior's scale, so that those which the pictures hardly move count for little.
+    is_shape = sample.inputs.columns.str.startswith("shape_")
+    centre, scale = inputs.mean(axis=0), np.where(is_shape, 1, _spread(inputs))
+    middle, spread = np.nanmean(targets, axis=0), _spread(targets)
+    x, y = (inputs - centre) / scale, (targets - middle) / spread
+    if method is Method.NETWORK:
+        from bodyscan_gui.research.training.network import train_layers
+
+        return Regressor(centre, scale, train_layers(x, y, sample.once_each, seed), middle, spread)
+    layer = np.zeros((1 + x.shape[1], y.shape[1]))
+    gaps, group = np.unique(np.isnan(y), axis=1, return_inverse=True)
+    for number, known in enumerate(~gaps.T):
+        people = pd.factorize(sample.subjects[known])[0]
+        layer[:, group == number] = ridge(x[known], y[known][:, group == number], people, np.ones(known.sum()))[0]
+    return Regressor(centre, scale, (layer,), middle, spread)
+
+
+def folds_of(sample: Sample, seed: int) -> Indices:
+    """Each row's fold. A person's rows share one, and people with the same gaps are dealt out evenly."""
+    has = sample.targets.notna().groupby(sample.people).any()
+    shuffled = np.random.default_rng(seed).permutation(len(has))
+    order = np.lexsort([shuffled, *(has[name] for name in has.sum().sort_values(ascending=False).index)])
+    return (np.argsort(order) % FOLDS)[sample.people]
+
+
+def left_out(sample: Sample, method: Method, seed: int, progress: Progress = silent) -> Floats:
+    """(value, low and high; rows; targets): each row by a regressor, and intervals, from the other folds' people."""
+    folds, values = folds_of(sample, seed), np.empty(sample.targets.shape)
+    for fold in range(FOLDS):
+        progress(fold / FOLDS, "Leaving people out in turn")
+        regressor = fit(sample.rows(folds != fold), method, seed)
+        values[folds == fold] = regressor(sample.inputs[folds == fold].to_numpy(float))
+    halves = np.empty_like(values)
+    for fold in range(FOLDS):
+        widths, powers = interval_sizes(sample.rows(folds != fold), values[folds != fold])
+        halves[folds == fold] = widths * sample.weight_kg[folds == fold, None] ** powers
+    return np.maximum([values, values - halves, values + halves], floors_of(sample))
+
+
+def interval_sizes(sample: Sample, left_out_values: Floats) -> tuple[Floats, Floats]:
+    """For each target, `width` and `power` such that 90 % of errors are within width × weight_kg ** power."""
+    sizes = []
+    for column, name in enumerate(sample.targets):
+        known = sample.targets[name].notna().to_numpy()
+        own = sample.rows(known)
+        errors = np.abs(left_out_values[known, column] - own.targets[name].to_numpy())
+        count = own.people.max() + 1
+        logs = np.log([own.weight_kg, errors + 0.25 * errors.mean() + 1e-12])
+        (variance, shared), _ = np.cov(logs, aweights=own.once_each)
+        # A ridge keeps the power near zero until there are people enough to show it.
+        power = np.clip(shared / (variance + 1 / count), 0, 2)
+        # Conformal prediction's allowance for a small sample.
+        level = min(1.0, _COVERAGE * (count + 1) / count)
+        width = np.quantile(errors / own.weight_kg**power, level, weights=own.once_each, method="inverted_cdf")
+        sizes.append((width, power))
+    widths, powers = np.array(sizes).T
+    return widths, powers
+
+
+def floors_of(sample: Sample) -> Floats:
+    return np.where(sample.targets.min() >= 0, 0, -np.inf)
+
+
+def _spread(columns: Floats) -> Floats:
+    spread = np.nanstd(columns, axis=0)
+    return np.where(spread > 1e-9, spread, 1)

@@ -1,0 +1,115 @@
+"""From a table of results and a table of reference values to a model file."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.blas import one_blas_thread
+from bodyscan_gui.body.model import model_version
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.overwrite import require_free
+from bodyscan_gui.patient import Sex, require_short
+from bodyscan_gui.pictures import FilePath
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.quantities import COMPOSITION_NAMES, HAND_MEASURES, QUANTITIES
+from bodyscan_gui.research.study import Study
+from bodyscan_gui.research.training import learning
+from bodyscan_gui.research.training.learning import LEAST_PEOPLE, Method, Sample
+from bodyscan_gui.trained import TrainedModel
+from bodyscan_gui.trained.model import Provenance
+from bodyscan_gui.trained.sex_model import SIZE_INPUTS, SexModel
+
+
+def train_model(
+    results: FilePath,
+    reference: FilePath,
+    out: FilePath,
+    *,
+    method: str = Method.LINEAR,
+    targets: Sequence[str] = (),
+    use_age: bool = False,
+    description: str = "",
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> TrainedModel:
+    """Learn the reference's columns, or only `targets`, from the fitted shapes, and save the model to `out`."""
+    chosen = Method.named(method)
+    require_short("The description", description)
+    require_free(Path(out), overwrite, inputs=(results, reference))
+    study = Study.read(results, reference, targets)
+    study.require_plain_shapes()
+    measured = [name for name in study.truth if name in QUANTITIES | HAND_MEASURES and name not in COMPOSITION_NAMES]
+    if measured and (targets or len(measured) == study.truth.shape[1]):
+        raise InputError(f"{measured[0]} is measured on the body, not learned: `bodyscan calibrate` corrects girths.")
+    typed = [*SIZE_INPUTS, *["age_y"] * use_age]
+    names = [name for name in study.truth if name not in measured]
+    samples = {sex: study.sample(sex, [*typed, *study.shape_names(sex)], names).learnable() for sex in Sex}
+    samples = {sex: sample for sex, sample in samples.items() if not sample.targets.empty}
+    if not samples:
+        raise InputError(
+            f"Training needs {LEAST_PEOPLE} people of one sex with a fit, a weight{', an age' * use_age} and a "
+            f"reference value; the two tables have {study.rows['subject'].nunique()} fitted people in common."
+        )
+
+    by_sex, errors = {}, []
+    with one_blas_thread():
+        for done, (sex, sample) in enumerate(samples.items()):
+            share = part_of(progress, done / len(samples), (done + 1) / len(samples))
+            left_out = learning.left_out(sample, chosen, seed, share)
+            errors += _errors(sex, sample, left_out)
+            by_sex[sex] = SexModel(
+                tuple(sample.targets),
+                learning.fit(sample, chosen, seed),
+                *learning.interval_sizes(sample, left_out[0]),
+                learning.floors_of(sample),
+                sample.inputs[typed].agg(["min", "max"]).to_numpy(),
+                np.asarray(study.rows["gauge"][sample.inputs.index].quantile(0.95)),
+            )
+    used = study.rows.loc[np.concatenate([sample.inputs.index for sample in samples.values()])]
+    provenance = Provenance(
+        chosen.value,
+        use_age,
+        used["subject"].nunique(),
+        len(used),
+        date.today().isoformat(),
+        description,
+        version("bodyscan"),
+        model_version(),
+        _sha256(results),
+        _sha256(reference),
+        seed,
+    )
+    progress(1, "Saving the model")
+    TrainedModel(by_sex, provenance, pd.DataFrame(errors), frozenset(used["fingerprint"])).save(out)
+    return TrainedModel.load(out)
+
+
+def _errors(sex: Sex, sample: Sample, left_out: Floats) -> Iterator[dict[str, object]]:
+    for column, name in enumerate(sample.targets):
+        known = sample.targets[name].notna().to_numpy()
+        own = sample.rows(known)
+        truth, (value, low, high) = own.targets[name].to_numpy(), left_out[:, known, column]
+        bias, squared, mean, covered = np.average(
+            [value - truth, (value - truth) ** 2, truth, (low <= truth) & (truth <= high)], 1, own.once_each
+        ).tolist()
+        variance = float(np.average((truth - mean) ** 2, weights=own.once_each))
+        yield {
+            "measure": name,
+            "sex": sex.value,
+            "people": own.subjects.nunique(),
+            "rmse": squared**0.5,
+            "bias": bias,
+            "r2": 1 - squared / variance if variance else 0.0,
+            "coverage_pct": 100 * covered,
+        }
+
+
+def _sha256(path: FilePath) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()

@@ -1,0 +1,1 @@
+"""How well estimates agree with reference values."""

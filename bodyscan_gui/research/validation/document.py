@@ -1,0 +1,140 @@
+"""The validation's PDF: a summary, then a page for each measure. It names no person."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
+
+import pandas as pd
+
+from bodyscan_gui.quantities import describe
+from bodyscan_gui.report import theme
+from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME
+from bodyscan_gui.research.study import Study
+from bodyscan_gui.research.validation.estimates import LABELS, MODEL, REPORTED
+from bodyscan_gui.research.validation.pages import FlowingPages
+from bodyscan_gui.research.validation.plots import draw_agreement
+from bodyscan_gui.research.validation.scoring import Scores
+from bodyscan_gui.trained import TrainedModel
+
+_PLOT_HEIGHT = 190.0
+_KEY = (
+    "Differences are estimate minus reference, and each person counts once, by their first row. R² is one minus the "
+    "squared error over the reference's variance. CCC is Lin's concordance. The limits hold 95 % of differences. "
+    "Coverage is the share of reference values inside the estimate's 90 % interval. Each p is from a paired t-test, "
+    "multiplied by the number of tests of its kind in this report (Bonferroni).",
+    "Baselines and models A to E are learned from these people, for each sex, in five folds by person; B and C take "
+    "the results' waist and hip. “Change” is a method's RMSE minus that of the validated estimate on the same people, "
+    "and its p compares their squared errors. Retest figures are of repeats within a visit. The least significant "
+    "change (LSC) is 2.77 standard deviations.",
+)
+
+
+def _number(value: float, decimals: int) -> str:
+    return "" if math.isnan(value) else f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
+
+
+def _amount(row: pd.Series, column: str) -> str:
+    """With one decimal more than a patient's report gives."""
+    return _number(row[column], describe(row["measure"]).decimals + 1)
+
+
+def _p(row: pd.Series) -> str:
+    return "< 0.001" if row["p_bonferroni"] < 0.001 else _number(row["p_bonferroni"], 3)
+
+
+_CELLS: Mapping[str, Callable[[pd.Series], str]] = {
+    "People": lambda row: f"{row['people']:,}",
+    "RMSE": lambda row: _amount(row, "rmse"),
+    "MAE": lambda row: _amount(row, "mae"),
+    "R²": lambda row: _number(row["r2"], 2),
+    "r": lambda row: _number(row["r"], 2),
+    "CCC": lambda row: _number(row["concordance"], 2),
+    "Bias": lambda row: _amount(row, "bias"),
+    "p of bias": _p,
+    "95 % limits": lambda row: f"{_amount(row, 'limit_low')} to {_amount(row, 'limit_high')}",
+    "Coverage, %": lambda row: _number(row["coverage_pct"], 0),
+    "Change": lambda row: "+" * int(row["rmse_change"] > 0) + _amount(row, "rmse_change"),
+    "p of change": lambda row: _p(row) if row["analysis"] == "comparison" else "",
+    "SD": lambda row: _amount(row, "sd"),
+    "CV, %": lambda row: _number(row["cv_pct"], 2),
+    "LSC": lambda row: _amount(row, "lsc"),
+    "LSC, %": lambda row: _number(row["lsc_pct"], 1),
+    "p of order": _p,
+}
+_WIDE = {"95 % limits": 2.0, "Coverage, %": 1.4, "p of bias": 1.15}
+_AGREEMENT = ("People", "RMSE", "R²", "CCC", "Bias", "p of bias", "95 % limits", "Coverage, %")
+_COMPARISON = ("People", "RMSE", "MAE", "R²", "CCC", "Bias", "Change", "p of change")
+_RETEST = ("People", "SD", "CV, %", "LSC", "LSC, %", "p of order")
+_CHANGE = ("People", "RMSE", "r", "CCC", "Bias", "p of bias", "95 % limits")
+
+
+def validation_pdf(study: Study, scores: Scores, model: TrainedModel | None, description: str) -> bytes:
+    file = io.BytesIO()
+    with ONE_PDF_AT_A_TIME:
+        pages = FlowingPages(file, f"BodyScan validation, {date.today().isoformat()}")
+        pages.heading("Validation", 20)
+        for text in filter(None, (description, *_about(study, scores.table, model))):
+            pages.paragraph(text)
+        for analysis, title, columns in (
+            ("agreement", "Agreement", _AGREEMENT),
+            ("retest", "Retest", _RETEST),
+            ("change", "Change between visits", _CHANGE),
+        ):
+            rows = scores.table[scores.table["analysis"] == analysis]
+            _table(pages, title, rows, rows["measure"].map(_titled), columns)
+            if rows.empty:
+                pages.paragraph(f"{title}: too few people were measured more than once in that way.", theme.QUIET)
+        for text in _KEY:
+            pages.paragraph(text, theme.CAPTION)
+        for name in scores.pairs:
+            pages.turn()
+            _draw_measure(pages, name, scores)
+        pages.finish()
+    return file.getvalue()
+
+
+def _about(study: Study, table: pd.DataFrame, model: TrainedModel | None) -> Iterator[str]:
+    rows = study.rows
+    sexes = rows.drop_duplicates("subject")["sex"].value_counts()
+    losses = "; ".join(f"{count:,} {cause}" for cause, count in study.left_out.items() if count)
+    yield (
+        f"{len(rows):,} rows of {study.name}, from {sexes.get('female', 0):,} women and {sexes.get('male', 0):,} men; "
+        f"body model {rows['model_version'].iloc[0]}. Rows left out: {losses or 'none'}."
+    )
+    methods = table[table["analysis"] == "agreement"].groupby("method", sort=False)["measure"]
+    for method, names in methods:
+        what = f"model {LABELS[method]}, on people left out in turn"
+        if method == MODEL and model:
+            about = model.provenance
+            what = f"the model {model.title}, trained on {about.trained_on}. {about.description}".strip(" .")
+        elif method == REPORTED:
+            what = "the values in the results" + "".join(f", calibration {n}" for n in set(rows["calibration"]) if n)
+        scope = f" for {', '.join(describe(name).label for name in names)}" if methods.ngroups > 1 else ""
+        yield f"Validated{scope}: {what}."
+
+
+def _draw_measure(pages: FlowingPages, name: str, scores: Scores) -> None:
+    own, unit = scores.table[scores.table["measure"] == name], describe(name).unit
+
+    def rows(*analyses: str) -> pd.DataFrame:
+        return own[own["analysis"].isin(analyses)]
+
+    pages.heading(_titled(name), 14)
+    overall, methods, groups = rows("agreement").iloc[0], rows("agreement", "comparison"), rows("agreement", "subgroup")
+    draw_agreement(pages.sheet, pages.take(_PLOT_HEIGHT), scores.pairs[name], overall, LABELS[overall["method"]], unit)
+    _table(pages, "Baselines and inputs", methods, methods["method"].map(LABELS), _COMPARISON)
+    _table(pages, "Subgroups", groups, groups["group"], _AGREEMENT)
+    for _, change in rows("change").iterrows():
+        title = "Change from first visit to last"
+        draw_agreement(pages.sheet, pages.take(_PLOT_HEIGHT), scores.changes[name], change, title, unit)
+
+
+def _table(pages: FlowingPages, title: str, rows: pd.DataFrame, labels: pd.Series, columns: Sequence[str]) -> None:
+    cells = [[labels[at], *(_CELLS[column](row) for column in columns)] for at, row in rows.iterrows()]
+    pages.table([title, *columns], cells, [_WIDE.get(column, 1) for column in columns])
+
+
+def _titled(name: str) -> str:
+    quantity = describe(name)
+    return ", ".join(filter(None, (quantity.label[:1].upper() + quantity.label[1:], quantity.unit)))

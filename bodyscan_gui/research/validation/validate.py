@@ -1,0 +1,98 @@
+"""From a table of results and a table of reference values to validation.pdf and validation.csv."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from bodyscan_gui.blas import one_blas_thread
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.overwrite import require_free
+from bodyscan_gui.patient import require_short
+from bodyscan_gui.pictures import FilePath
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.research.study import Study
+from bodyscan_gui.research.table_writer import write_table
+from bodyscan_gui.research.training.learning import LEAST_PEOPLE
+from bodyscan_gui.research.validation import estimates
+from bodyscan_gui.research.validation.document import validation_pdf
+from bodyscan_gui.research.validation.estimates import BASELINES, COMPARATORS, MODEL, REPORTED
+from bodyscan_gui.research.validation.scoring import COLUMNS, score
+from bodyscan_gui.trained import TrainedModel
+
+PDF_NAME, TABLE_NAME = "validation.pdf", "validation.csv"
+_MOST_GROUPS = 20
+
+
+def validate(
+    results: FilePath,
+    reference: FilePath,
+    out: FilePath,
+    *,
+    model: FilePath | None = None,
+    targets: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    ablations: bool = True,
+    description: str = "",
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Score `model`, or else the results' own values, or else a cross-validated network. Returns the CSV's table."""
+    folder = Path(out)
+    require_short("The description", description)
+    for name in (PDF_NAME, TABLE_NAME):
+        require_free(folder / name, overwrite, inputs=(results, reference, model))
+    trained = TrainedModel.load(model) if model else None
+    study = Study.read(results, reference, targets, groups)
+    if many := [name for name in groups if study.labels[name].nunique() > _MOST_GROUPS]:
+        raise InputError(f"The column {many[0]} names more than {_MOST_GROUPS} groups: merge them into fewer.")
+    if study.rows["model_version"].nunique() > 1:
+        raise InputError(f"{study.name} mixes body models: run one batch of all its rows.")
+    if trained:
+        study = _unseen_by(trained, study)
+    elif study.rows["trained_model"].any():
+        raise InputError(
+            f"{study.name} comes from a trained model: give its file, so that its own people are left out."
+        )
+
+    methods = {MODEL: estimates.by_model(study, trained)} if trained else {}
+    if not study.rows["trained_model"].any():
+        methods[REPORTED] = estimates.reported(study)
+    keys = list(COMPARATORS) if ablations else BASELINES
+    with one_blas_thread():
+        for done, key in enumerate(keys):
+            share = part_of(progress, 0.9 * done / len(keys), 0.9 * (done + 1) / len(keys))
+            methods[key] = estimates.cross_validated(study, COMPARATORS[key], seed, share)
+    progress(0.9, "Writing the report")
+    scores = score(study, methods, groups)
+    if scores.table.empty:
+        raise InputError(
+            f"There is nothing to score: the results lack the reference's columns, or have too few people. "
+            f"To learn them here takes {LEAST_PEOPLE} people of one sex."
+        )
+    pdf = validation_pdf(study, scores, trained, description)
+    progress(1, "Writing the report")
+    with replacing(folder / PDF_NAME) as scratch:
+        scratch.write_bytes(pdf)
+        records = scores.table.to_dict("records")
+        write_table(folder / TABLE_NAME, COLUMNS, ({key: _cell(v) for key, v in row.items()} for row in records))
+    return scores.table
+
+
+def _unseen_by(model: TrainedModel, study: Study) -> Study:
+    study.require_plain_shapes()
+    if set(model.names).isdisjoint(study.truth):
+        raise InputError(f"The reference has none of the model's measures: {', '.join(model.names)}.")
+    subjects = study.rows["subject"]
+    seen = subjects.isin(subjects[study.rows["fingerprint"].isin(model.fingerprints)])
+    if seen.all():
+        raise InputError(
+            "The model was trained on all of these people: use other people, or no model to leave these out in turn."
+        )
+    return study.without(seen, "were of people in the model's training")
+
+
+def _cell(value: str | float) -> str | float | None:
+    return None if pd.isna(value) else float(f"{value:.6g}") if isinstance(value, float) else value
