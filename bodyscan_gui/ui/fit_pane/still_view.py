@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QLineF, QRectF, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.progress import Progress
@@ -20,6 +20,8 @@ _SIZE_PX = (900, 1200)
 
 
 class StillView(PictureView):
+    picked = Signal(object)
+
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self._shading = Latest(jobs, Lane.PICTURES)
@@ -54,6 +56,16 @@ class StillView(PictureView):
 
     def release(self) -> None:
         self._shading.drop()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        picture, shown = self._picture, self.picture_rect()
+        if picture is None or not shown.contains(event.position()):
+            return
+        offset, last = (event.position() - shown.topLeft()) * _SIZE_PX[0] / shown.width(), np.subtract(_SIZE_PX, 1)
+        x, y = np.minimum([int(offset.x()), int(offset.y())], last)
+        if np.isfinite(depth_m := picture.depth_m[y, x]):
+            across = picture.centre_m[:2] + ([x, y] - last / 2) * [1, -1] / picture.px_per_m
+            self.picked.emit(np.r_[across, -depth_m] @ picture.rotation)
 
     def paint_over(self, painter: QPainter, picture: QRectF) -> None:
         if self._scene is None or self._picture is None:

@@ -5,8 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 import pyvista
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
+from vtkmodules.vtkRenderingCore import vtkCellPicker
 
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.render import vertex_normals
@@ -21,6 +24,8 @@ _LIGHTS = (((-0.45, 0.5, 0.74), 0.62), ((0.8, 0, 0.6), 0.2), ((0, 0, 1), 0.12))
 
 class TurningView(QWidget):
     """Drag to turn, and use the wheel to zoom. The body stays upright."""
+
+    picked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,6 +43,15 @@ class TurningView(QWidget):
         self._scene: Scene | None = None
         self._actors: dict[str, pyvista.Actor] = {}
         self._turn_deg = 0.0
+        self.plotter.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonDblClick and self._scene:
+            picker, place = vtkCellPicker(pick_from_list=True), event.position() * self.devicePixelRatioF()
+            picker.AddPickList(self._actors["body"])
+            if picker.Pick(place.x(), self.plotter.window_size[1] - place.y(), 0, self.plotter.renderer):
+                self.picked.emit(np.array(picker.GetPickPosition()))
+        return False
 
     def show_scene(self, scene: Scene | None) -> None:
         before, self._scene = self._scene, scene

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, Qt, Signal
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QShowEvent, QSurfaceFormat
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -12,7 +12,7 @@ from bodyscan_gui.progress import Progress
 from bodyscan_gui.ui.fit_pane.scene import Scene
 from bodyscan_gui.ui.fit_pane.still_view import StillView
 from bodyscan_gui.ui.state.engine import lasting_objects
-from bodyscan_gui.ui.state.jobs import JobRunner, Lane
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
 from bodyscan_gui.ui.widgets.parts import column
 
 if TYPE_CHECKING:
@@ -41,15 +41,19 @@ def has_opengl() -> bool:
 class Viewport(QWidget):
     """Starts with a still picture, so that the body is on screen while VTK loads."""
 
+    picked = Signal(object)
+    """The place on the skin that was double-clicked."""
+
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._jobs = jobs
         self._has_tried_opengl = False
         self._scene: Scene | None = None
         self._level_m: Sequence[Floats] = ()
         self._turn_deg = 0.0
         self.view: StillView | TurningView = StillView(jobs)
+        self.view.picked.connect(self.picked)
+        self._upgrading = Latest(jobs, Lane.FILES)
         self._layout = column(self.view)
         self.setLayout(self._layout)
 
@@ -66,11 +70,15 @@ class Viewport(QWidget):
         self._turn_deg = turn_deg
         self.view.turn_to(turn_deg)
 
+    def release(self) -> None:
+        self._upgrading.drop()
+        self.view.release()
+
     def showEvent(self, event: QShowEvent) -> None:
         if not self._has_tried_opengl:
             self._has_tried_opengl = True
             if has_opengl():
-                self._jobs.submit(Lane.FILES, self._load_vtk, self._upgrade)
+                self._upgrading.submit(self._load_vtk, self._upgrade)
 
     def _load_vtk(self, progress: Progress) -> "type[TurningView]":
         with lasting_objects():
@@ -79,6 +87,7 @@ class Viewport(QWidget):
 
     def _upgrade(self, turning_view: "type[TurningView]") -> None:
         still, self.view = self.view, turning_view()
+        self.view.picked.connect(self.picked)
         # In a native window of its own, OpenGL neither makes Qt rebuild the main window nor slows the other panes.
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
         self.view.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
