@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bodyscan_gui.blas import one_blas_thread
-from bodyscan_gui.body.model import load_body_model, model_version
+from bodyscan_gui.body.chosen import KINDS, ChosenModel
+from bodyscan_gui.body.model import BodyModel, load_body_model, model_version
 from bodyscan_gui.calibration import Calibration
 from bodyscan_gui.composition.estimate import estimate_composition
 from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.fitting.solver import fit_body
 from bodyscan_gui.fitting.target import Target
-from bodyscan_gui.fitting.uncertainty import exact, pictured_measures
+from bodyscan_gui.fitting.uncertainty import Measures, exact, pictured_measures
 from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, part_of, silent
 from bodyscan_gui.quality.gate import check_fit, check_views
 from bodyscan_gui.quality.plausibility import check_plausible
 from bodyscan_gui.quality.typed import check_tape, check_weight
-from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES
+from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES, Estimate
 from bodyscan_gui.results import Result
 from bodyscan_gui.tape_visit import tape_only_result
 from bodyscan_gui.trained import TrainedModel
-from bodyscan_gui.views import View
+from bodyscan_gui.views import View, ViewKind
 
 MOST_VIEWS = 12
 
@@ -33,6 +34,7 @@ def analyze(
     *,
     calibration: Calibration | None = None,
     model: TrainedModel | None = None,
+    body_model: ChosenModel | None = None,
     weight_check: bool = True,
     previous: Result | None = None,
     progress: Progress = silent,
@@ -45,10 +47,19 @@ def analyze(
     with one_blas_thread():
         if not views:
             return tape_only_result(patient)
+        version = body_model.version if body_model else model_version()
+        if body_model and (cause := _why_unfit(body_model, patient, views, is_learned=bool(calibration or model))):
+            return Result(patient, version, (Message(Status.FAILED, "body_model_unfit", cause),))
+        fitted = body_model.model if body_model else load_body_model(patient.sex)
+        previous = previous if previous and previous.model_version == version else None
         try:
-            result = _from_views(patient, views, weight_check, previous, progress)
+            result = _from_views(fitted, patient, views, weight_check, previous, progress)
         except InputError as error:
-            return Result(patient, model_version(), (Message(Status.FAILED, "unusable_mask", str(error)),))
+            return Result(patient, version, (Message(Status.FAILED, "unusable_mask", str(error)),))
+        if body_model:
+            text = f"The body model is {KINDS[body_model.kind]}. Intervals were checked only for the built-in one."
+            note = Message(Status.OK, "chosen_body_model", text)
+            return replace(result, model_version=version, messages=(*result.messages, note))
         result = model.apply(result) if model else result
         return calibration.apply(result) if calibration else result
 
@@ -58,12 +69,46 @@ def warm_up() -> None:
     analyze(*demo_visit())
 
 
+def estimates_from(
+    patient: Patient, measures: Measures, bmi_from_shape: Estimate | None
+) -> tuple[dict[str, Estimate], tuple[Message, ...]]:
+    """All values, from a body's measures and what was typed. `measures` has the body's `weight_kg` too."""
+    doubts = [*check_tape(patient, measures), *check_weight(patient, bmi_from_shape)]
+    measures = measures.given_tape(patient.tape_cm)
+    values = {name: measures.estimate(name) for name in measures.names if name != "weight_kg"}
+    values["waist_hip_ratio"] = measures.ratio("waist_who_cm", "hip_cm")
+    values["waist_height_ratio"] = measures.ratio("waist_who_cm", "stature_cm")
+    if bmi_from_shape:
+        values["bmi_from_shape"] = bmi_from_shape
+    if patient.bmi is not None:
+        values["bmi"] = exact(patient.bmi)
+    weight_kg = measures.estimate("weight_kg") if patient.weight_kg is None else exact(patient.weight_kg)
+    tape = measures.subset(TAPE_NAMES)
+    composition, notes = estimate_composition(patient, weight_kg, tape.names, tape.means, tape.covariance)
+    values |= composition
+    return {name: values[name] for name in QUANTITIES if name in values}, (*doubts, *notes)
+
+
+def _why_unfit(chosen: ChosenModel, patient: Patient, views: Sequence[View], is_learned: bool) -> str:
+    if chosen.sex is not patient.sex:
+        return f"The chosen body model is {chosen.sex}, and the patient {patient.sex}: choose another."
+    if any(view.kind is ViewKind.DXA for view in views):
+        return "A DXA image needs the built-in body model: do without the chosen one."
+    if is_learned:
+        return "A calibration or a trained model serves only the built-in body model: do without one or the other."
+    return ""
+
+
 def _from_views(
-    patient: Patient, views: Sequence[View], weight_check: bool, previous: Result | None, progress: Progress
+    model: BodyModel,
+    patient: Patient,
+    views: Sequence[View],
+    weight_check: bool,
+    previous: Result | None,
+    progress: Progress,
 ) -> Result:
     if len(views) > MOST_VIEWS:
         raise InputError(f"One visit takes at most {MOST_VIEWS} pictures, not {len(views)}.")
-    model = load_body_model(patient.sex)
     targets = [Target(view, patient.height_cm) for view in views]
     views = [replace(target.view, keypoints=target.keypoints) for target in targets]
     messages = [*(message for view in views for message in view.messages), *check_views(patient, views)]
@@ -76,15 +121,8 @@ def _from_views(
     if worst_status(messages) is Status.FAILED:
         return Result(patient, model_version(), tuple(messages), fit=fit)
 
-    names = (*model.measurer.names, "weight_kg")
-    measures = pictured_measures(model, fit, names, patient.tape_cm)
-    messages += check_tape(patient, measures)
-    measures = measures.given_tape(patient.tape_cm)
-    values = {name: measures.estimate(name) for name in model.measurer.names}
-    values["waist_hip_ratio"] = measures.ratio("waist_who_cm", "hip_cm")
-    values["waist_height_ratio"] = measures.ratio("waist_who_cm", "stature_cm")
-
-    outline_fit = None
+    measures = pictured_measures(model, fit, (*model.measurer.names, "weight_kg"), patient.tape_cm)
+    outline_fit = bmi_from_shape = None
     if weight_check or patient.weight_kg is None:
         unweighed = replace(patient, weight_kg=None, tape_cm={})
         later = part_of(progress, 0.5, 1)
@@ -94,18 +132,9 @@ def _from_views(
             else fit_body(model, unweighed, targets, start=earlier.outline_fit, progress=later)
         )
         weight = pictured_measures(model, outline_fit, ["weight_kg"], {})
-        values["bmi_from_shape"] = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
-    messages += check_weight(patient, values.get("bmi_from_shape"))
-
-    weight_kg = measures.estimate("weight_kg") if patient.weight_kg is None else exact(patient.weight_kg)
-    if patient.bmi is not None:
-        values["bmi"] = exact(patient.bmi)
-    tape = measures.subset(TAPE_NAMES)
-    composition, notes = estimate_composition(patient, weight_kg, tape.names, tape.means, tape.covariance)
-    values |= composition
-    in_order = {name: values[name] for name in QUANTITIES if name in values}
-    body = model.body(fit.shape)
-    return Result(patient, model_version(), (*messages, *notes), in_order, body, fit, outline_fit)
+        bmi_from_shape = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
+    values, notes = estimates_from(patient, measures, bmi_from_shape)
+    return Result(patient, model_version(), (*messages, *notes), values, model.body(fit.shape), fit, outline_fit)
 
 
 def _continues(previous: Result, patient: Patient, targets: Sequence[Target]) -> bool:

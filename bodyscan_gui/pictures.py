@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bodyscan_gui.analysis import analyze
+from bodyscan_gui.body.chosen import ChosenModel
 from bodyscan_gui.body.model import model_version
 from bodyscan_gui.calibration import Calibration
 from bodyscan_gui.errors import InputError
@@ -57,8 +58,9 @@ class PictureAnalyzer:
         calibration: Calibration | None,
         weight_check: bool,
         model: TrainedModel | None = None,
+        body_model: ChosenModel | None = None,
     ) -> None:
-        self._model = model
+        self._model, self._body_model = model, body_model
         self._options, self.calibration, self._weight_check = options, calibration, weight_check
         self._background = read_photo(options.background) if options.background else None
         self._models = Path(options.models) if options.models else None
@@ -93,6 +95,7 @@ class PictureAnalyzer:
             views,
             calibration=self.calibration,
             model=self._model,
+            body_model=self._body_model,
             weight_check=self._weight_check,
             progress=fitting,
         )
@@ -123,6 +126,7 @@ def analyze_pictures(
     options: PictureOptions | None = None,
     calibration: Calibration | None = None,
     model: TrainedModel | None = None,
+    body_model: ChosenModel | None = None,
     weight_check: bool = True,
     progress: Progress = silent,
 ) -> Result:
@@ -134,5 +138,5 @@ def analyze_pictures(
     ]
     if isinstance(dxa, str | os.PathLike):
         dxa = choose_scan(read_dxa(dxa), name=patient.name, patient_id=patient.patient_id)
-    analyzer = PictureAnalyzer(options or PictureOptions(), calibration, weight_check, model)
+    analyzer = PictureAnalyzer(options or PictureOptions(), calibration, weight_check, model, body_model)
     return analyzer.analyze(patient, pictures, progress, dxa)

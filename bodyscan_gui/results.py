@@ -21,7 +21,7 @@ class Result:
     body: Body | None = None
     """None when failed, and for a tape-only visit."""
     fit: Fit | None = None
-    """None for a tape-only visit, and when a failure came before the fit."""
+    """None for a tape-only visit and a 3D scan, and when a failure came before the fit."""
     outline_fit: Fit | None = None
     """The fit that never saw the typed weight, from which `bmi_from_shape` comes."""
     calibration_name: str = ""
@@ -35,6 +35,10 @@ class Result:
     @property
     def view_kinds(self) -> frozenset[ViewKind]:
         return frozenset(fitted.view.kind for fitted in self.fit.views) if self.fit else frozenset()
+
+    @property
+    def is_from_3d_scan(self) -> bool:
+        return self.model_version.startswith("scan-")
 
     @property
     def status(self) -> Status:

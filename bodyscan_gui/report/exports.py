@@ -41,6 +41,7 @@ def result_as_dict(result: Result) -> dict[str, Any]:
         "percentiles": {name: asdict(value) for name, value in percentiles(patient, result.values).items()},
         "views": [{"kind": view.view.kind.value, "iou": view.iou} for view in fit.views] if fit else [],
         "shape": fit.shape.tolist() if fit and result.body else None,
+        **({"betas": fit.shape.tolist()} if fit and result.body and result.model_version.startswith("smpl") else {}),
     }
 
 

@@ -40,6 +40,8 @@ def _notes(result: Result, options: ReportOptions) -> list[tuple[str, str]]:
 
 
 def _capture(result: Result) -> str:
+    if result.is_from_3d_scan:
+        return "A 3D surface scan."
     if result.fit is None:
         return "No photos: this visit used typed measures only."
     views = ", ".join(f"{view.view.kind.noun} {100 * view.iou:.0f} %" for view in result.fit.views)
@@ -55,7 +57,10 @@ def _method(result: Result) -> list[tuple[str, str]]:
         )
     if result.fit is not None:
         method.append("A 3D body is fitted to the outlines and measured as a tape would.")
-    if has_photos:
+    if result.is_from_3d_scan:
+        method.append("A 3D body is fitted to the scan and measured as a tape would.")
+        limits.append("Estimates from a 3D scan, and their intervals, have not been validated on people.")
+    if has_photos or result.is_from_3d_scan:
         limits.append("Loose clothes and hair read as body.")
     is_trained = result.predictor_version.startswith(TRAINED_PREFIX)
     if result.trained_model:

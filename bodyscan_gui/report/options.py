@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SENSITIVE_NAMES = frozenset(
     {*COMPOSITION_NAMES} - {"alm_kg", "almi"}
-    | {"bmi", "bmi_from_shape", "volume_l", "surface_m2"}
+    | {"bmi", "bmi_from_shape", "bmi_from_picture", "volume_l", "surface_m2"}
     | {f"{part}_volume_l" for part in ("head", "trunk", "arms", "legs")}
 )
 """What `hide_sensitive` keeps from the patient: weight, fat, and whatever either can be worked out from."""

@@ -1,0 +1,117 @@
+"""A body model that a group chose in place of the built-in one: a space from its own scans, or SMPL.
+
+It has the built-in mesh, so the skeleton, the sites and every picture serve it unchanged.
+"""
+
+import hashlib
+import os
+import zipfile
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from bodyscan_gui.arrays import Floats
+from bodyscan_gui.body.model import BodyModel, load_body_model, model_version
+from bodyscan_gui.body.prior import ShapePrior, prior_features
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.patient import Sex
+
+FORMAT_VERSION = 1
+KINDS = {"space": "a shape space from scans", "smpl": "SMPL", "smplx": "SMPL-X"}
+_SIZES = ("stature_cm", "weight_kg")
+_SIZE_SD = (0.2, 0.2)
+"""Of the prior's height and bulk: 2 cm and about 3 kg. They only bring the start near; the fit holds both closely."""
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenModel:
+    kind: str
+    """One of `KINDS`."""
+    sex: Sex
+    mean_m: Floats
+    """(vertices, 3) in the reference pose."""
+    directions_m: Floats
+    """(vertices, 3, components), whose scores are standard normal in the population."""
+
+    @cached_property
+    def version(self) -> str:
+        digest = hashlib.sha256(b"".join(np.asarray(each, np.float32).tobytes() for each in self._arrays))
+        return f"{self.kind}-{digest.hexdigest()[:8]}-{model_version()}"
+
+    @cached_property
+    def model(self) -> BodyModel:
+        built_in = load_body_model(self.sex)
+        anatomy, count = built_in.anatomy, self.directions_m.shape[2]
+        template, directions = (anatomy.with_landmarks(np.asarray(each, np.float32)) for each in self._arrays)
+        for points in (template, directions):
+            points[:, 1] -= points[anatomy.landmark("sole"), 1]
+        fat_pct_map = np.r_[built_in.fat_pct_map[0], np.zeros(count)]
+        draft = replace(built_in, template=template, directions=directions, fat_pct_map=fat_pct_map)
+        values, slopes = zip(*(draft.measure(np.zeros(count), template, name) for name in _SIZES), strict=True)
+        size, size_slopes = np.array(values), np.array(slopes)
+
+        def fat_pct(height_cm: float, weight_kg: float) -> float:
+            return built_in.fat_pct_map @ np.r_[1, built_in.prior.given(height_cm, weight_kg, None).mean]
+
+        fat_slopes = np.array([fat_pct(*size + step) - fat_pct(*size) for step in np.eye(2)]) @ size_slopes
+        return replace(draft, prior=_prior(size, size_slopes), fat_pct_map=np.r_[fat_pct(*size), fat_slopes])
+
+    @property
+    def _arrays(self) -> tuple[Floats, Floats]:
+        return self.mean_m, self.directions_m
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(
+                file,
+                format_version=FORMAT_VERSION,
+                kind=self.kind,
+                sex=self.sex.value,
+                faces=load_body_model(self.sex).anatomy.faces,
+                body_mean_m=self.mean_m.astype(np.float32),
+                body_directions_m=self.directions_m.astype(np.float32),
+            )
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "ChosenModel":
+        file = Path(path)
+        try:
+            with np.load(file) as stored:
+                version, faces = int(stored["format_version"]), stored["faces"]
+                arrays = stored["body_mean_m"], stored["body_directions_m"]
+                chosen = cls(str(stored["kind"]), Sex(str(stored["sex"])), *arrays)
+            is_whole = chosen.kind in KINDS and np.isfinite(chosen.mean_m[..., None] + chosen.directions_m).all()
+        except OSError as error:
+            raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+            is_whole = False
+        if not is_whole:
+            raise InputError(f"{file} is not a body model from `bodyscan register` or `bodyscan smpl`, or is damaged.")
+        anatomy = load_body_model(chosen.sex).anatomy
+        fits = np.array_equal(faces, anatomy.faces) and chosen.mean_m.shape == (anatomy.vertex_count, 3)
+        if version > FORMAT_VERSION or not fits:
+            raise InputError(f"{file} was made by another version of BodyScan: make it again with this one.")
+        return chosen
+
+
+def _prior(size: Floats, size_slopes: Floats) -> ShapePrior:
+    """Standard normal scores, given height and weight, which are taken as linear in them. Age tells nothing."""
+
+    def features(height_cm: float, weight_kg: float) -> Floats:
+        return prior_features(height_cm, weight_kg, None)[1:3]
+
+    usual, count = features(*size), size_slopes.shape[1]
+    slopes = np.column_stack([features(*size + step) - usual for step in np.eye(2)]) @ size_slopes
+    coefficients = np.zeros((2, 2, prior_features(170, 70, 40).size, count))
+    precisions = np.zeros((2, 2, count, count))
+    for weighed, aged in product((0, 1), repeat=2):
+        known = slice(1 + weighed)
+        weighted = slopes[known].T / np.square(_SIZE_SD[known])
+        precisions[weighed, aged] = np.eye(count) + weighted @ slopes[known]
+        gain = np.linalg.solve(precisions[weighed, aged], weighted).T
+        coefficients[weighed, aged, : 2 + weighed] = np.vstack([-usual[known] @ gain, gain])
+    return ShapePrior(coefficients, precisions)
