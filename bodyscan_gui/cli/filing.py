@@ -55,7 +55,7 @@ class Filer:
         self._birth_date = parse_birth_date(options.age or "")
 
     def completed(self, patient: Patient) -> Patient:
-        """With a returning patient's name and age filled in."""
+        """With a returning patient's name, age and lasting conditions filled in."""
         from bodyscan_gui.records.contents import Form
         from bodyscan_gui.records.drafts import clash_with_record
 
@@ -69,6 +69,8 @@ class Filer:
         if clash := clash_with_record(record, identity):
             raise InputError(clash)
         known = record.identity
+        lasting = self._records.visits.carried_over(record.key, self._options.visit).conditions
+        patient = replace(patient, conditions=patient.conditions | lasting)
         age_y = patient.age_y or known.age_on(self.date)
         return replace(patient, name=patient.name or known.name, patient_id=known.patient_id, age_y=age_y)
 

@@ -13,6 +13,11 @@ def run(options: argparse.Namespace, demo: bool = False) -> None:
         raise InputError(
             "There is no screen for the window. `bodyscan demo --out DIR` and the other commands need none."
         )
+    from bodyscan_gui.records.folder import require_local
+
+    data_dir = options.data_dir and options.data_dir.expanduser().absolute()
+    if data_dir:
+        require_local(data_dir)
     from bodyscan_gui.ui import app
 
-    sys.exit(app.run(demo=demo))
+    sys.exit(app.run(demo, data_dir))

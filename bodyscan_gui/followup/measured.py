@@ -21,7 +21,7 @@ class Method(StrEnum):
 
 
 # Wide enough for any adult, and narrow enough to catch grams.
-_TISSUES = {
+_TISSUES: dict[str, tuple[float, float]] = {
     "fat_pct": (2, 75),
     "fat_kg": (1, 250),
     "lean_kg": (15, 150),
@@ -29,7 +29,7 @@ _TISSUES = {
     "alm_kg": (5, 70),
     "vat_area_cm2": (1, 700),
 }
-RANGES = {
+RANGES: dict[Method, dict[str, tuple[float, float]]] = {
     Method.DXA: _TISSUES | {"vat_kg": (0, 12), "trunk_fat_kg": (0.3, 150), "bmc_kg": (0.5, 6)},
     Method.BIOIMPEDANCE: _TISSUES,
     Method.TAPE: {name: TAPE_RANGES_CM[name] for name in TAPE_NAMES},

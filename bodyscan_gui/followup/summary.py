@@ -69,7 +69,7 @@ class Summary:
             self.basis.model_version,
             self.messages,
             self.values,
-            body or (fit and self.body(fit.shape)),
+            body or (self.body(fit.shape) if fit else None),
             fit,
             calibration_name=self.calibration_name,
             calibration_digest=self.basis.calibration_digest,

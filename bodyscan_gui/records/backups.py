@@ -17,6 +17,7 @@ from bodyscan_gui.records import schema, vault
 from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.database import DamagedError, Database
 from bodyscan_gui.records.folder import make_private_file, make_private_folder
+from bodyscan_gui.records.images import keeps_images
 
 KEPT_OF_EACH_KIND = 5
 _SPARE_BYTES = 50 << 20
@@ -49,9 +50,12 @@ class Backups:
 
     def make_daily(self, progress: Progress = silent) -> None:
         """Unless today has one already."""
-        with self.locked() as scratch:
-            if not any(self.folder.glob(f"{datetime.date.today()}*-daily.sqlite")):
-                self._keep(scratch, "daily", progress)
+        todays = f"{datetime.date.today()}*-daily.sqlite"
+        if not any(self.folder.glob(todays)):
+            with self.locked() as scratch:
+                # Another instance may have made it while this one waited.
+                if not any(self.folder.glob(todays)):
+                    self._keep(scratch, "daily", progress)
 
     def make_before_upgrade(self) -> None:
         with self.locked() as scratch:
@@ -109,11 +113,10 @@ class Backups:
         # Copies of a damaged file must not push the good ones out.
         if not _is_whole(copy):
             raise InputError(f"The records in {self._database.path} are damaged: restore a backup.")
-        if kind == "daily":
-            with copy.writing() as db:
-                # Or a photo would stay for days after signing had dropped it.
-                kept = "SELECT 1 FROM settings WHERE name = 'keep_images' AND value"
-                db.execute(f"UPDATE images SET jpeg = NULL WHERE jpeg IS NOT NULL AND NOT EXISTS ({kept})")
+        with copy.writing() as db:
+            # Or a photo would stay for days after signing had dropped it.
+            if not keeps_images(db):
+                db.execute("UPDATE images SET jpeg = NULL WHERE jpeg IS NOT NULL")
         scratch.replace(self.folder / f"{_stamp()}-{kind}.sqlite")
         for old in sorted(self.folder.glob(f"*-{kind}.sqlite"))[:-KEPT_OF_EACH_KIND]:
             old.unlink()

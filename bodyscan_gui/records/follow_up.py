@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.body import Body
 from bodyscan_gui.followup.history import History, Point
 from bodyscan_gui.followup.summary import Summary
@@ -47,7 +48,7 @@ class FollowUp:
             key = require_visit(db, point.visit_id).standing.key
             row = db.execute("SELECT shape FROM recomputed WHERE revision = ?", (key,)).fetchone()
             if point.is_recomputed and row:
-                shape = unpack(row["shape"], np.ndarray | None)  # type: ignore[arg-type,var-annotated]
+                shape: Floats | None = unpack(row["shape"], np.ndarray | None)  # type: ignore[arg-type]
             elif body := read_body(db, key):
                 return body
             else:

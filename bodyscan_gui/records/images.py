@@ -98,3 +98,12 @@ def with_reuse_doubt(db: Connection, visit_id: str, fingerprints: Sequence[str],
         "check that it shows this patient on this day."
     )
     return replace(result, messages=(*result.messages, Message(Status.REVIEW, REUSED, text)))
+
+
+def keeps_images(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM settings WHERE name = 'keep_images' AND value").fetchone() is not None
+
+
+def drop_images_unless_kept(db: Connection, visit_id: str) -> None:
+    if not keeps_images(db):
+        db.execute("UPDATE images SET jpeg = NULL WHERE visit = ?", (visit_id,))

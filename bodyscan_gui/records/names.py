@@ -35,6 +35,6 @@ def are_alike(key: str, other_key: str) -> bool:
         return True
     shared = fewer & more
     # The words that agree go first, since a slip in a first letter changes the order.
-    texts = (" ".join([*sorted(shared), *sorted(each - shared)]) for each in (fewer, more))
-    matcher = SequenceMatcher(None, *texts)
+    first, second = (" ".join([*sorted(shared), *sorted(each - shared)]) for each in (fewer, more))
+    matcher = SequenceMatcher(None, first, second)
     return bool(fewer) and matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE

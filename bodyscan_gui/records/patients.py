@@ -79,8 +79,10 @@ class Patients:
     def asks_for_hiding(self, identity: Identity) -> bool:
         """Whether anybody of this name or ID has their weight kept off the screen."""
         with self._database.reading() as db:
-            keys = (name_key(identity.name) or None, id_key(identity.patient_id))
-            query = "SELECT 1 FROM patients WHERE (name_key = ? OR id_key = ?) AND hide_sensitive"
+            # Without the ID's punctuation, since hiding once too often does no harm.
+            bare_id = "".join(words(identity.patient_id))
+            keys = (name_key(identity.name) or None, f" {bare_id} " if bare_id else None)
+            query = "SELECT 1 FROM patients WHERE hide_sensitive AND (name_key = ? OR instr(' ' || search_text, ?))"
             return db.execute(query, keys).fetchone() is not None
 
     def correct(self, key: str, identity: Identity) -> PatientRecord:
@@ -111,7 +113,7 @@ def owner_of(db: Connection, patient_id: str) -> PatientRecord | None:
 def write_patient(db: Connection, key: str | None, identity: Identity) -> str:
     """Returns the key, a new one if none is given."""
     name, patient_id = identity.name.strip(), identity.patient_id.strip()
-    born = identity.birth_date and identity.birth_date.isoformat()
+    born = identity.birth_date.isoformat() if identity.birth_date else None
     row = {
         "key": key or uuid.uuid4().hex,
         "patient_id": patient_id,

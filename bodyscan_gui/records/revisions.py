@@ -1,6 +1,7 @@
 """Listing the revisions of visits, without their bulky parts."""
 
 import datetime
+import sqlite3
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -70,12 +71,7 @@ def select_visits(db: Connection, test: str, *values: object) -> list[VisitRecor
     )
     visits = []
     for (visit_id, owner, day, stamp), group in groupby(rows, lambda row: row[:4]):
-        revisions = tuple(
-            Revision(
-                *row[4:9], row[9] and datetime.datetime.fromisoformat(row[9]), row[10] and unpack(row[10], Summary)
-            )
-            for row in group
-        )
+        revisions = tuple(map(_revision, group))
         measured = db.execute("SELECT method, name, value FROM measurements WHERE visit = ?", (visit_id,))
         measurements = tuple(Measurement(Method(method), name, value) for method, name, value in measured)
         visits.append(VisitRecord(visit_id, owner, datetime.date.fromisoformat(day), stamp, revisions, measurements))
@@ -94,3 +90,9 @@ def require_visit(db: Connection, visit_id: str, stamp: int | None = None) -> Vi
 
 def bump(db: Connection, visit_id: str) -> None:
     db.execute("UPDATE visits SET stamp = stamp + 1 WHERE id = ?", (visit_id,))
+
+
+def _revision(row: sqlite3.Row) -> Revision:
+    signed_at = row["signed_at"] and datetime.datetime.fromisoformat(row["signed_at"])
+    summary = row["summary"] and unpack(row["summary"], Summary)
+    return Revision(row["key"], row["number"], row["patient"], row["reason"], row["signed_by"], signed_at, summary)

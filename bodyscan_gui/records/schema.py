@@ -1,4 +1,7 @@
-"""The tables. A released step is never edited: a change is a new step, which older databases are taken through."""
+"""The tables. A released step is never edited: a change is a new step, which older databases are taken through.
+
+`backups` and `erasure` also work on copies of older versions, and rely on the columns that they name.
+"""
 
 import sqlite3
 from collections.abc import Callable

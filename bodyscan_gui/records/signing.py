@@ -10,9 +10,10 @@ from bodyscan_gui.records.contents import read_part, write_part
 from bodyscan_gui.records.database import Database
 from bodyscan_gui.records.drafts import clash_with_record
 from bodyscan_gui.records.follow_up import FollowUp
+from bodyscan_gui.records.images import drop_images_unless_kept, keeps_images
 from bodyscan_gui.records.patients import owner_of
 from bodyscan_gui.records.revisions import Revision, VisitRecord, bump, require_visit
-from bodyscan_gui.records.visits import OpenedVisit, Visits, drop_images_unless_kept, keeps_images
+from bodyscan_gui.records.visits import OpenedVisit, Visits
 from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.results import Result
 

@@ -9,13 +9,13 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.measured import Measurement
 from bodyscan_gui.followup.summary import Summary
 from bodyscan_gui.messages import Status
-from bodyscan_gui.patient import require_short
+from bodyscan_gui.patient import Condition, require_short
 from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.contents import Contents, Form, read_contents, write_contents
 from bodyscan_gui.records.database import Connection, Database
 from bodyscan_gui.records.drafts import Draft, drop_if_unused, whose
 from bodyscan_gui.records.identity import Identity
-from bodyscan_gui.records.images import REUSED, StoredView
+from bodyscan_gui.records.images import REUSED, StoredView, drop_images_unless_kept
 from bodyscan_gui.records.patients import PatientRecord, require_patient
 from bodyscan_gui.records.revisions import VisitRecord, bump, require_visit, select_visits
 from bodyscan_gui.results import Result
@@ -23,6 +23,7 @@ from bodyscan_gui.results import Result
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
 
+_LASTING = frozenset({Condition.LIMB_LOSS, Condition.CONTOURING_SURGERY})
 _SIGNED = "This visit is signed, and cannot change: amend it instead."
 
 
@@ -35,6 +36,15 @@ class OpenedVisit:
     @property
     def result(self) -> Result | None:
         return self.contents.result
+
+
+@dataclass(frozen=True)
+class CarriedOver:
+    """What a returning patient's last visit says about this one."""
+
+    visit_count: int = 0
+    height_cm: float | None = None
+    conditions: frozenset[Condition] = frozenset()
 
 
 class Visits:
@@ -78,6 +88,13 @@ class Visits:
         """Oldest first."""
         with self._database.reading() as db:
             return select_visits(db, "visits.patient = ?", patient_key)
+
+    def carried_over(self, patient_key: str, other_than: str | None = None) -> CarriedOver:
+        others = [visit for visit in self.of(patient_key) if visit.id != other_than]
+        last = next((visit.summary.patient for visit in reversed(others) if visit.summary), None)
+        if last is None:
+            return CarriedOver(len(others))
+        return CarriedOver(len(others), last.height_cm, last.conditions & _LASTING)
 
     def open(self, visit_id: str, revision: int | None = None) -> OpenedVisit:
         """Everything about the last revision, or the one of that number."""
@@ -174,15 +191,6 @@ class Visits:
         draft.save(Contents(Form.of(result.patient, draft.date, birth_date), views, result), refuse_clash=True)
         opened = self.open(draft.visit_id)
         return replace(opened, contents=replace(opened.contents, result=result))
-
-
-def keeps_images(db: Connection) -> bool:
-    return db.execute("SELECT 1 FROM settings WHERE name = 'keep_images' AND value").fetchone() is not None
-
-
-def drop_images_unless_kept(db: Connection, visit_id: str) -> None:
-    if not keeps_images(db):
-        db.execute("UPDATE images SET jpeg = NULL WHERE visit = ?", (visit_id,))
 
 
 def _next_revision(db: Connection, visit: VisitRecord, patient_key: str, reason: str) -> int:

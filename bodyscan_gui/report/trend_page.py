@@ -16,8 +16,8 @@ from bodyscan_gui.report.units import format_interval, format_number, unit_of
 _INKS = Inks(theme.WHITE, theme.RULE, theme.TEAL, theme.TEAL_LIGHT, "#eaeff2", "#b86e00")
 _TICK = Style(6.4, theme.MUTED)
 _NOTE = Style(7.4, theme.INK)
-_CHART_HEIGHT = 138.0
-_ROW = 11.6
+_CHART_HEIGHT = 160.0
+_ROW = 12.6
 _FURTHER_ROWS = ("chest_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm")
 
 
@@ -38,7 +38,7 @@ def draw_trend_page(pages: Pages, history: History) -> None:
     for first in range(0, len(charted), 3):
         for box, trend in zip(pages.take(_CHART_HEIGHT).columns(3, 14), charted[first:], strict=False):
             _draw_chart(pages, box, history, trend)
-    key = pages.take(22)
+    key = pages.take(28)
     draw_key(_Surface(pages.sheet), key.left + 2, key.top + 6, charted, _INKS)
 
     measured = [each.name for point in history.everything for each in point.measurements]
@@ -74,13 +74,13 @@ def _draw_table(pages: Pages, history: History, trends: list[Trend]) -> None:
     """The first visit, the last before this one and this one, with the change since the first."""
     sheet, units, everything = pages.sheet, pages.options.units, history.everything
     points = [everything[at] for at in sorted({0, max(len(everything) - 2, 0), len(everything) - 1})]
-    places = [pages.left + pages.width * (0.66 - 0.165 * back) for back in reversed(range(len(points)))]
-    change_x, least_x = pages.left + 0.775 * pages.width, pages.left + 0.885 * pages.width
+    places = [pages.left + pages.width * (0.68 - 0.16 * back) for back in reversed(range(len(points)))]
+    change_x, least_x = pages.left + 0.78 * pages.width, pages.left + 0.885 * pages.width
 
     def write(box: Box, cells: list[str], style: Style, label: str) -> None:
-        sheet.text(label, box.left + 3, box.top + 8.4, style)
+        sheet.text(label, box.left + (12 if style is theme.CELL_QUIET else 3), box.top + 9, style)
         for x, text in zip((*places, change_x, least_x), cells, strict=False):
-            sheet.text(text, x, box.top + 8.4, style, "right")
+            sheet.text(text, x, box.top + 9, style, "right")
 
     head = pages.take(15)
     days = [trend_text.format_day(point.date) for point in points]
@@ -104,12 +104,12 @@ def _draw_table(pages: Pages, history: History, trends: list[Trend]) -> None:
         box = pages.take(_ROW + 1)
         write(box, cells, theme.CELL, ", ".join(filter(None, (trend_text.label_of(name), unit_of(name, units)))))
         if change:
-            _draw_verdict(sheet, change.verdict, box.right, box.top + 8)
+            _draw_verdict(sheet, change.verdict, box.right, box.top + 8.6)
         if name == WEIGHT:
             shares = [trend_text.format_share_of_baseline(history, point) for point in points]
-            write(box := pages.take(_ROW), shares, theme.CELL_QUIET, "    of baseline")
+            write(box := pages.take(_ROW), shares, theme.CELL_QUIET, "of baseline")
         for method in dict.fromkeys(each.method for point, each in trend.measured if point in points):
             values = {point.visit_id: each.value for point, each in trend.measured if each.method is method}
             cells = [format_number(name, values[p.visit_id], units) if p.visit_id in values else "" for p in points]
-            write(box := pages.take(_ROW), cells, theme.CELL_QUIET, f"    {method.label}, measured")
+            write(box := pages.take(_ROW), cells, theme.CELL_QUIET, f"{method.label}, measured")
         sheet.rule(box.left, box.right, box.bottom - 0.5, theme.GREY, 0.4)

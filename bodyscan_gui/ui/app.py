@@ -17,8 +17,8 @@ from bodyscan_gui.ui.state.workstation import Workstation
 _SWITCH_INTERVAL_S = 0.0005
 
 
-def open_window(app: QApplication, settings_folder: Path) -> MainWindow:
-    work = Workstation(settings_folder)
+def open_window(app: QApplication, settings_folder: Path, data_dir: Path | None) -> MainWindow:
+    work = Workstation(settings_folder, data_dir)
 
     def dress(setting: str = "appearance") -> None:
         if setting == "appearance":
@@ -34,14 +34,15 @@ def open_window(app: QApplication, settings_folder: Path) -> MainWindow:
     # The first job loads the engine, which would delay the first paint.
     app.processEvents()
     work.networks.look()
+    work.archive.keep_up()
     return window
 
 
-def run(demo: bool = False) -> int:
+def run(demo: bool = False, data_dir: Path | None = None) -> int:
     """Open the window, with the synthetic demo patient if asked, and return the exit status once it is closed."""
     app = QApplication(["BodyScan"])
     _log_to(platformdirs.user_log_path("BodyScan", appauthor=False, ensure_exists=True) / "workstation.log")
-    window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False))
+    window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False), data_dir)
     sys.excepthook = lambda kind, error, trace: window.work.warned.emit(explain(error))
     if demo:
         window.work.load_demo()

@@ -12,7 +12,9 @@ from bodyscan_gui.ui.widgets.parts import button, column, label, row, tool_butto
 
 
 class Header(QFrame):
-    def __init__(self, visit: Visit, steps: Sequence[QAction], new_visit: QAction, others: Sequence[QAction]) -> None:
+    def __init__(
+        self, visit: Visit, steps: Sequence[QAction], patients: QAction, new_visit: QAction, others: Sequence[QAction]
+    ) -> None:
         super().__init__()
         self.setProperty("role", "header")
         self.setFixedHeight(58)
@@ -22,33 +24,47 @@ class Header(QFrame):
             step.setCheckable(True)
             step.setIconSize(QSize(24, 24))
             step.setToolTip(action.toolTip())
+        self.patients = button(patients.text(), patients.trigger, "account-search-outline", "step")
+        self.patients.setCheckable(True)
+        self.patients.setIconSize(QSize(22, 22))
+        self.patients.setToolTip(patients.toolTip())
         self.name, self._about = label("", "strong"), label("", "small")
         for each in (self.name, self._about):
             each.setAlignment(Qt.AlignmentFlag.AlignRight)
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         patient = column(None, self.name, self._about, None, gap=0)
         logo = QLabel(pixmap=app_icon().pixmap(QSize(28, 28), self.devicePixelRatioF()))
+        self._brand = label("BodyScan", "brand")
         fresh = button(new_visit.text(), new_visit.trigger, "account-plus-outline")
         tools = (tool_button(action, 20) for action in others)
         layout = row(
-            16, logo, 8, label("BodyScan", "brand"), 26, *self.steps, 16, patient, 14, fresh, 8, *tools, 10, gap=1
+            16, logo, 8, self._brand, 14, self.patients, 10, *self.steps, 16, patient, 14, fresh, 8, *tools, 10, gap=1
         )
         layout.setStretchFactor(patient, 1)
         self.setLayout(layout)
         visit.details_changed.connect(self._show_patient)
 
-    def show_step(self, current: int) -> None:
+    def show_step(self, current: int | None) -> None:
+        """None stands for the Patients pane."""
+        self.patients.setChecked(current is None)
+        self._show_patient()
+        set_icon(self.patients, "account-search-outline", "accent" if current is None else "muted")
         for index, step in enumerate(self.steps):
             step.setChecked(index == current)
             glyph = f"numeric-{index + 1}-circle"
             set_icon(step, *((glyph, "accent") if index == current else (f"{glyph}-outline", "muted")))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        # The patient's name comes before the product's.
+        self._brand.setVisible(self.width() > 1300)
         self._show_patient()
 
     def _show_patient(self) -> None:
         details, age = self._visit.details, self._visit.reading.values.get("age_y")
-        about = (details.patient_id, (details.sex or "").title(), f"{age:.0f} years" if age else "")
+        about = [details.patient_id, (details.sex or "").title(), f"{age:.0f} years" if age else ""]
+        if self.patients.isChecked():
+            # The pane below may show somebody else.
+            about[1:] = ["visit in progress"]
         for each, text in ((self.name, details.name or "New patient"), (self._about, " · ".join(filter(None, about)))):
             each.setText(each.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.name.width()))
             each.setVisible(bool(text))

@@ -1,7 +1,8 @@
-"""The window: four panes that read as steps."""
+"""The window: four panes that read as steps, and the patients beside them."""
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
@@ -16,12 +17,18 @@ from bodyscan_gui.ui.fit_pane.pane import FitPane
 from bodyscan_gui.ui.header import Header
 from bodyscan_gui.ui.import_pane.pane import ImportPane
 from bodyscan_gui.ui.look.icons import app_icon
+from bodyscan_gui.ui.records_pane.in_visit import RecordsNotice
+from bodyscan_gui.ui.records_pane.pane import RecordsPane
+from bodyscan_gui.ui.records_pane.signed_report import show_signed_report
 from bodyscan_gui.ui.report_pane.pane import ReportPane
 from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.status_bar import StatusBar
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button, restyle
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.patients import PatientRecord
 
 _SHEETS = {"calibration": CalibrationDialog, "settings": ClinicDialog, "help": HelpDialog}
 
@@ -44,18 +51,27 @@ class MainWindow(QMainWindow):
         self.panes = QStackedWidget()
         for pane in self._onward:
             self.panes.addWidget(pane)
+        self.records_pane, self._stage = RecordsPane(work), QStackedWidget()
+        self._stage.addWidget(self.panes)
+        self._stage.addWidget(self.records_pane)
+        patients = add_command(self, "patients", self.show_patients)
         steps = [add_command(self, f"step_{n + 1}", partial(self.go_to, pane)) for n, pane in enumerate(self._onward)]
         sheets = [add_command(self, name, partial(self.open_sheet, name)) for name in _SHEETS]
-        self.header = Header(work.visit, steps, add_command(self, "new_visit", self.new_visit), sheets)
+        self.header = Header(work.visit, steps, patients, add_command(self, "new_visit", self.new_visit), sheets)
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
         add_command(self, "next_step", self.status.next.click)
         add_command(self, "add_photos", self._choose_photos)
         add_command(self, "add_scan", self.import_pane.choose_scan)
         self.notice = Notice(icon_button("close", "Dismiss", lambda: self.notice.say("")))
-        page = column(self.notice, self.panes, gap=10, margin=14)
-        page.setStretchFactor(self.panes, 1)
+        self.records_notice = RecordsNotice(work)
+        page = column(self.notice, self.records_notice, self._stage, gap=10, margin=14)
+        page.setStretchFactor(self._stage, 1)
         self.setCentralWidget(frame(column(self.header, page, self.status, gap=0)))
         work.warned.connect(self._warn)
+        self.records_pane.visit_wanted.connect(self._start_visit_for)
+        work.filing.resumed.connect(partial(self.go_to, self.import_pane))
+        work.filing.signed.connect(self._show_signed)
+        work.filing.changed.connect(self._follow_signing)
         self.import_pane.photos_chosen.connect(self._add_files)
         self.import_pane.scan_chosen.connect(partial(self._add_files, are_scans=True))
         for signal in (work.visit.shots_changed, work.visit.details_changed):
@@ -67,10 +83,18 @@ class MainWindow(QMainWindow):
     def go_to(self, pane: QWidget) -> None:
         self.import_pane.form.commit()
         self.panes.setCurrentWidget(pane)
+        self._stage.setCurrentWidget(self.panes)
         self._show_step()
         if pane in (self.fit_pane, self.report_pane):
             self.work.fitting.run()
             pane.setFocus()
+
+    def show_patients(self) -> None:
+        self.import_pane.form.commit()
+        self._stage.setCurrentWidget(self.records_pane)
+        self._show_step()
+        self.records_pane.patients.search.setFocus()
+        self.records_pane.patients.search.selectAll()
 
     def open_sheet(self, name: str) -> None:
         kind = _SHEETS[name]
@@ -83,7 +107,24 @@ class MainWindow(QMainWindow):
             self.go_to(self.import_pane)
             self.import_pane.form.name.setFocus()
 
+    def _start_visit_for(self, patient: "PatientRecord") -> None:
+        self.new_visit()
+        if self.work.visit.is_empty:
+            self.work.recognition.pick(patient)
+            self.import_pane.form.fields["weight_kg"].box.setFocus()
+
+    def _show_signed(self, patient_key: str, visit_id: str) -> None:
+        self.panes.setCurrentWidget(self.import_pane)
+        self.show_patients()
+        self.records_pane.show_patient(patient_key)
+        show_signed_report(self, self.work, visit_id)
+
+    def _follow_signing(self) -> None:
+        self._stage.setEnabled(not self.work.filing.is_signing)
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.import_pane.form.commit()
+        self.work.filing.flush()
         if not self._may_discard("Close BodyScan"):
             event.ignore()
             return
@@ -139,12 +180,20 @@ class MainWindow(QMainWindow):
         return self.panes.widget(index + step * skips)
 
     def _step(self, step: int) -> None:
-        if pane := self._neighbour(step):
+        if self._stage.currentWidget() is self.records_pane:
+            self.go_to(list(self._onward)[self.panes.currentIndex()])
+        elif pane := self._neighbour(step):
             self.go_to(pane)
         elif step > 0:
             self.new_visit()
 
     def _show_step(self) -> None:
+        if self._stage.currentWidget() is self.records_pane:
+            self.header.show_step(None)
+            self.status.back.hide()
+            self.status.next.setText("Back to the visit")
+            restyle(self.status.next, "role", "")
+            return
         self.header.show_step(self.panes.currentIndex())
         self.status.back.setVisible(self.panes.currentIndex() > 0)
         following = self._neighbour(1)
@@ -152,11 +201,15 @@ class MainWindow(QMainWindow):
         restyle(self.status.next, "role", "primary" if following else "")
 
     def _may_discard(self, action: str) -> bool:
+        """Work is saved as it happens, so there is a question only when that has failed."""
         self.import_pane.form.commit()
-        if self.work.visit.is_empty or self.work.reporting.is_kept:
+        filing = self.work.filing
+        if not filing.problem:
             return True
-        state, cost = "This visit's report has not been saved or printed.", "What was typed and corrected will be lost."
-        return self._ask(state, cost, action, safe="Keep working")
+        cost = f"{filing.problem} What was typed and corrected since will be lost."
+        if is_accepted := self._ask("This visit is not saved.", cost, action, safe="Keep working"):
+            filing.abandon()
+        return is_accepted
 
     def _ask(self, state: str, question: str, choice: str, *, safe: str) -> bool:
         """Whether the user made `choice`. Enter and Escape both give the safe answer."""

@@ -23,6 +23,7 @@ class Command:
 GROUPS = {
     "Visit": {
         "new_visit": Command("New visit", ("Ctrl+N",), "account-plus-outline"),
+        "patients": Command("Patients", ("Ctrl+F",), "account-search-outline"),
         "add_photos": Command("Add photos", ("Ctrl+O",), "image-plus"),
         "add_scan": Command("Add a DXA scan", ("Ctrl+D",), "radiology-box-outline"),
         "next_step": Command("Next step", ("Ctrl+Return", "Ctrl+Enter")),
@@ -32,6 +33,7 @@ GROUPS = {
         "step_4": Command("Report", ("Ctrl+4",), "numeric-4-circle"),
         "save": Command("Save the report", ("Ctrl+S",), "content-save-outline"),
         "print": Command("Print the report", ("Ctrl+P",), "printer-outline"),
+        "sign": Command("Sign the visit", ("Ctrl+Shift+S",), "draw-pen"),
         "calibration": Command("Calibration", ("Ctrl+L",), "tune-variant"),
         "settings": Command("Settings", ("Ctrl+,",), "cog-outline"),
         "help": Command("Help", ("F1",), "help-circle-outline"),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy
 
 from bodyscan_gui.messages import Status
+from bodyscan_gui.ui.records_pane.in_visit import FilingStatus
 from bodyscan_gui.ui.state.jobs import Job
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.parts import button, label, restyle, row
@@ -27,8 +28,9 @@ class StatusBar(QFrame):
         self.bar.setFixedWidth(160)
         self.cancel = button("Cancel", lambda: work.jobs.cancel(self._job()), role="quiet")
         self.back, self.next = button("Back", go_back), button("", go_on, role="primary")
+        self.filing = FilingStatus(work)
         self.next.setMinimumWidth(170)
-        layout = row(self.bar, self.cancel, self.text, self.back, self.next, gap=10)
+        layout = row(self.bar, self.cancel, self.text, self.filing, self.back, self.next, gap=10)
         layout.setStretchFactor(self.text, 1)
         layout.setContentsMargins(16, 8, 16, 8)
         self.setLayout(layout)

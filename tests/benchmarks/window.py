@@ -130,7 +130,7 @@ def visit(folder):
     from tests.ui.nurse import Nurse, wait_until
 
     app = QApplication([])
-    nurse = Nurse(open_window(app, folder / "settings"))
+    nurse = Nurse(open_window(app, folder / "settings", folder / "records"))
     app.processEvents()
     print(f"{'Imports and first paint':44}{time.perf_counter() - started:7.2f} s")
     work, stalls = nurse.work, Stalls()
@@ -158,7 +158,6 @@ def visit(folder):
             nurse.go("report")
             wait_until(lambda: work.reporting.pdf)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    work.reporting.is_kept = True
     nurse.window.close()
     print(f"Peak memory: {peak / 1e6:.2f} GB")
 

@@ -36,18 +36,18 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def start(qapp, qtbot, tmp_path, monkeypatch, caplog):
-    """Opens a window on a computer without the networks. Windows of one test share their settings."""
+    """Opens a window on a computer without the networks. Windows of one test share their settings and records."""
     monkeypatch.setenv("BODYSCAN_MODELS", str(tmp_path / "models"))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     windows = []
 
     def start():
-        windows.append(open_window(qapp, tmp_path / "settings"))
+        windows.append(open_window(qapp, tmp_path / "settings", tmp_path / "records"))
         return Nurse(windows[-1])
 
     yield start
     for window in windows:
-        window.work.reporting.is_kept = True
+        window.work.filing.abandon()
         window.close()
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -104,14 +104,9 @@ def test_a_stated_condition_gives_measures_only(fitted):
     assert "fat_pct" not in values
 
 
-def test_a_new_visit_asks_first_and_gets_nothing_of_the_last_one(nurse, demo):
+def test_a_new_visit_gets_nothing_of_the_last_one(nurse, demo):
     nurse.enter("female", "First", height_cm=166)
-    nurse.answer("Keep working")
-    nurse.press("Ctrl+N")
-    assert nurse.form.name.text() == "First"
-    nurse.focus()
     nurse.drop(*demo.photos)
-    nurse.answer("Start a new visit")
     nurse.press("Ctrl+N")
     nurse.focus()
     nurse.enter("male", height_cm=180, weight_kg=90, waist_iliac_cm=100)
@@ -152,12 +147,11 @@ def test_closing_during_a_job_ends_it(nurse, demo):
     nurse.drop(*demo.photos)
     shot = nurse.work.visit.shots[-1]
     wait_until(lambda: shot.photo)
-    nurse.answer("Close BodyScan")
     assert nurse.window.close()
     assert not nurse.work.jobs.running
 
 
-def test_hiding_covers_screen_and_page_and_is_remembered_namelessly(start, tmp_path):
+def test_hiding_covers_screen_and_page_and_is_remembered(start, tmp_path):
     nurse = start()
     nurse.work.load_demo()
     nurse.wait()
@@ -181,7 +175,6 @@ def test_hiding_covers_screen_and_page_and_is_remembered_namelessly(start, tmp_p
 
     nurse.work.settings.store.sync()
     stored = b"".join(path.read_bytes() for path in (tmp_path / "settings").iterdir()).lower()
-    assert b"hidden" in stored
     assert not any(word in stored for word in (b"ller", b"anna", b"zx-4471", b"zx4471"))
     for identity, hides in (
         ({"name": "anna muller"}, True),
@@ -190,6 +183,7 @@ def test_hiding_covers_screen_and_page_and_is_remembered_namelessly(start, tmp_p
     ):
         later = start()
         later.enter(**identity)
+        later.wait()
         assert later.form.hiding.isChecked() is hides
 
 
@@ -220,7 +214,6 @@ def open_and_watch(*arguments, open_window=app.open_window):
     def leave():
         if window.work.fitting.final:
             print(window.header.name.text())
-            window.work.reporting.is_kept = True
             window.close()
     window.work.fitting.changed.connect(leave)
     return window
@@ -228,7 +221,7 @@ def open_and_watch(*arguments, open_window=app.open_window):
 app.open_window = open_and_watch
 raise SystemExit(app.run(demo=True))
 """
-    homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME"), str(tmp_path))
+    homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"), str(tmp_path))
     run = subprocess.run(
         [sys.executable, "-c", script], env=os.environ | homes, capture_output=True, text=True, timeout=300
     )

@@ -4,6 +4,7 @@ import os
 import re
 import uuid
 from importlib.metadata import version
+from typing import Any
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.files import replacing
@@ -38,43 +39,43 @@ def export_dicom(records: Records, out: str | os.PathLike[str], *, visit_id: str
     data = Dataset()
     data.file_meta = FileMetaDataset()
     data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    data.update(
-        {
-            "SpecificCharacterSet": "ISO_IR 192",
-            "SOPClassUID": EncapsulatedPDFStorage,
-            "SOPInstanceUID": _uid(visit_id, f"revision {revision.number}"),
-            "PatientName": _person_name(who.name),
-            "PatientID": who.patient_id,
-            "PatientBirthDate": who.birth_date,
-            "PatientSex": who.sex[0].upper() if who.sex else "",
-            # With the patient in it, a visit that was moved becomes a study of its own.
-            "StudyInstanceUID": _uid(visit_id, f"study {visit.patient_key}"),
-            "StudyDate": visit.date,
-            "StudyTime": "",
-            "StudyID": visit_id[:16],
-            "StudyDescription": "Body shape and estimated composition",
-            "AccessionNumber": "",
-            "ReferringPhysicianName": "",
-            "SeriesInstanceUID": _uid(visit_id, f"series {visit.patient_key}"),
-            "SeriesNumber": 1,
-            "Modality": "DOC",
-            "Manufacturer": "BodyScan",
-            "SoftwareVersions": version("bodyscan"),
-            "ConversionType": "WSD",
-            "InstanceNumber": revision.number,
-            "ContentDate": f"{signed:%Y%m%d}",
-            "ContentTime": f"{signed:%H%M%S}",
-            "TimezoneOffsetFromUTC": f"{signed:%z}",
-            "AcquisitionDateTime": "",
-            "BurnedInAnnotation": "YES",
-            "DocumentTitle": "BodyScan report (estimates)",
-            "ConceptNameCodeSequence": [],
-            "VerificationFlag": "VERIFIED",
-            "MIMETypeOfEncapsulatedDocument": "application/pdf",
-            "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
-            "EncapsulatedDocumentLength": len(pdf),
-        }
-    )
+    elements: dict[str, Any] = {
+        "SpecificCharacterSet": "ISO_IR 192",
+        "SOPClassUID": EncapsulatedPDFStorage,
+        "SOPInstanceUID": _uid(visit_id, f"revision {revision.number}"),
+        "PatientName": _person_name(who.name),
+        "PatientID": who.patient_id,
+        "PatientBirthDate": who.birth_date,
+        "PatientSex": who.sex[0].upper() if who.sex else "",
+        # With the patient in it, a visit that was moved becomes a study of its own.
+        "StudyInstanceUID": _uid(visit_id, f"study {visit.patient_key}"),
+        "StudyDate": visit.date,
+        "StudyTime": "",
+        "StudyID": visit_id[:16],
+        "StudyDescription": "Body shape and estimated composition",
+        "AccessionNumber": "",
+        "ReferringPhysicianName": "",
+        "SeriesInstanceUID": _uid(visit_id, f"series {visit.patient_key}"),
+        "SeriesNumber": 1,
+        "Modality": "DOC",
+        "Manufacturer": "BodyScan",
+        "SoftwareVersions": version("bodyscan"),
+        "ConversionType": "WSD",
+        "InstanceNumber": revision.number,
+        "ContentDate": f"{signed:%Y%m%d}",
+        "ContentTime": f"{signed:%H%M%S}",
+        "TimezoneOffsetFromUTC": f"{signed:%z}",
+        "AcquisitionDateTime": "",
+        "BurnedInAnnotation": "YES",
+        "DocumentTitle": "BodyScan report (estimates)",
+        "ConceptNameCodeSequence": [],
+        "VerificationFlag": "VERIFIED",
+        "MIMETypeOfEncapsulatedDocument": "application/pdf",
+        "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
+        "EncapsulatedDocumentLength": len(pdf),
+    }
+    for keyword, value in elements.items():
+        setattr(data, keyword, value)
     with replacing(out) as scratch:
         data.save_as(scratch, enforce_file_format=True)
     records.audit.note(f"Exported revision {revision.number} as DICOM", visit.patient_key, visit_id)

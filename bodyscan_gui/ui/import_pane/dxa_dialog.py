@@ -86,7 +86,7 @@ class DxaDialog(QDialog):
         self._cropping.drop()
         scan = self._offer.scans[self.study.currentIndex()]
         self._filled = details = completed(self._work.visit.details, scan.header)
-        self._hides = self._work.visit.hide_sensitive or self._work.settings.hides_for(details.name, details.patient_id)
+        self._hides = self._work.visit.hide_sensitive or self._work.archive.hides_for(details.name, details.patient_id)
         self._who.setText(_title(scan.header))
         self._source.setText(self._provenance(scan.header))
         self.sex.show_value(details.sex)

@@ -9,6 +9,7 @@ from bodyscan_gui.patient import Condition, Sex
 from bodyscan_gui.quantities import TYPED_NAMES, describe
 from bodyscan_gui.ui.import_pane.field import NumberField
 from bodyscan_gui.ui.look.icons import set_icon
+from bodyscan_gui.ui.records_pane.in_visit import PatientNotice
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, label, row, rule
 from bodyscan_gui.ui.widgets.segments import Segments
@@ -49,6 +50,7 @@ class PatientForm(QWidget):
         self._visit = visit = work.visit
         self.name = configured(QLineEdit(), accessibleName="Name", maxLength=200)
         self.patient_id = configured(QLineEdit(), accessibleName="Patient ID", maxLength=64)
+        self.record = PatientNotice(work)
         self.sex = Segments({sex: sex.title() for sex in Sex})
         tape_names = dict.fromkeys((*_USUAL_TAPE, *TYPED_NAMES))
         captions = _BASICS | {name: describe(name).label for name in tape_names}
@@ -73,11 +75,12 @@ class PatientForm(QWidget):
                 label("Patient", "heading"),
                 captioned("Name", self.name),
                 captioned("Patient ID", self.patient_id),
+                self.record,
                 captioned("Sex", self.sex),
                 *(self.fields[name] for name in _BASICS),
                 4,
                 self.hiding,
-                label("On this screen and the patient's page. Remembered for this name and ID.", "small", wrap=True),
+                label("On this screen and the patient's page. Kept in their record.", "small", wrap=True),
                 rule(),
                 self.stated,
                 rule(),

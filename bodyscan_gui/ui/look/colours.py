@@ -17,6 +17,7 @@ class Colours:
     muted: str
     accent: str
     accent_hover: str
+    accent_soft: str
     accent_wash: str
     on_accent: str
     ok: str
@@ -37,6 +38,7 @@ LIGHT = Colours(
     muted="#586a77",
     accent="#0b6b7c",
     accent_hover="#095765",
+    accent_soft="#9ccfd6",
     accent_wash="#e0f0f3",
     on_accent="#ffffff",
     ok="#17704a",
@@ -56,6 +58,7 @@ DARK = Colours(
     muted="#9aabb8",
     accent="#55c3d6",
     accent_hover="#7dd3e2",
+    accent_soft="#2f6c79",
     accent_wash="#17373f",
     on_accent="#06222a",
     ok="#6fd3a3",

@@ -13,6 +13,7 @@ from bodyscan_gui.files import replacing
 from bodyscan_gui.messages import Status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.records_pane.in_visit import ask_to_sign
 from bodyscan_gui.ui.report_pane.doubts import DoubtsPanel
 from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.jobs import Lane
@@ -42,7 +43,8 @@ class ReportPane(QStackedWidget):
         self._paper.addWidget(self.view)
         self._paper.addWidget(self._unmade)
         self.doubts, self._outcome, self._hidden_note = DoubtsPanel(work.reporting), Notice(), Notice()
-        self.print_button = button("Print…", self._print, "printer-outline", "primary")
+        self.sign_button = button("Sign…", lambda: ask_to_sign(self, work), "draw-pen", "primary")
+        self.print_button = button("Print…", self._print, "printer-outline")
         self.save_button = button("Save PDF…", self._save, "content-save-outline")
         self.photos = QCheckBox("Add the photos, faces covered")
         self.photos.clicked.connect(work.reporting.set_include_photos)
@@ -53,6 +55,7 @@ class ReportPane(QStackedWidget):
         side = column(
             label("Report", "title"),
             self.doubts,
+            self.sign_button,
             self.print_button,
             self.save_button,
             self._outcome,
@@ -69,9 +72,11 @@ class ReportPane(QStackedWidget):
         self._ready.setLayout(row(self._paper, side_card(side, 340), gap=14))
         self.addWidget(self.waiting)
         self.addWidget(self._ready)
+        add_command(self._ready, "sign", self.sign_button.click)
         add_command(self._ready, "print", self.print_button.click)
         add_command(self._ready, "save", self.save_button.click)
         work.reporting.changed.connect(self._refresh)
+        work.archive.staff_changed.connect(lambda: self.doubts.staff_name.setText(work.archive.staff))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._work.reporting.watch(True)
@@ -91,6 +96,7 @@ class ReportPane(QStackedWidget):
         self.view.setPageMode(QPdfView.PageMode.SinglePage if hide else QPdfView.PageMode.MultiPage)
         self._unmade.say("The report was not made", reporting.problem)
         self._paper.setCurrentWidget(self._unmade if reporting.problem else self.view)
+        self.sign_button.setEnabled(reporting.can_print and not self._work.filing.is_demo)
         self.print_button.setEnabled(reporting.can_print)
         self.save_button.setEnabled(reporting.pdf is not None)
         self.save_button.setText(" Save draft…" if reporting.doubts and not reporting.accepted_by else " Save PDF…")
@@ -123,6 +129,7 @@ class ReportPane(QStackedWidget):
         if pdf is self._work.reporting.pdf:
             self._work.reporting.is_kept = True
             self._outcome.say(outcome, "ok")
+            self._work.filing.note("Printed or saved an unsigned report")
 
 
 def _file_name(patient: Patient) -> str:

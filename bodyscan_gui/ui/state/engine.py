@@ -10,6 +10,7 @@ _MODULES = (
     "bodyscan_gui.analysis",
     "bodyscan_gui.body.tape",
     "bodyscan_gui.fitting.residuals",
+    "bodyscan_gui.records.store",
     "bodyscan_gui.report.capture_guide",
     "bodyscan_gui.report.pdf",
     "bodyscan_gui.segmentation.dxa.choice",

@@ -40,7 +40,9 @@ class Fitting(QObject):
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._run_unless_held)
         self._is_held = False
-        self._calibration = _loader(settings.calibration)
+        self.calibration = _loader(settings.calibration)
+        self.reviewer: Callable[[], Callable[[Result], Result]] = lambda: lambda result: result
+        """Gives, as each fit starts, the function through which its worker passes the result."""
         self._shots: list[Shot] = []
         self.result: Result | None = None
         """For the current patient and pictures, though perhaps from before the last stroke."""
@@ -97,23 +99,23 @@ class Fitting(QObject):
             self.reload_calibration()
 
     def reload_calibration(self) -> None:
-        self._calibration = _loader(self._settings.calibration)
+        self.calibration = _loader(self._settings.calibration)
         self._start_over()
 
     def _analyze(self, previous: Result | None) -> None:
         self._pause.stop()
-        patient, shots, calibration = self._visit.reading.patient, self._visit.ready_shots, self._calibration
+        patient, shots, calibration = self._visit.reading.patient, self._visit.ready_shots, self.calibration
         self.problem = ""
         if patient is not None and not self._visit.obstacle:
             views = [self._at_station(shot.view) for shot in shots if shot.view]
-            quick = previous is not None
+            quick, review = previous is not None, self.reviewer()
             # Skipping the check halves a refit, but a doubt on screen must not seem to have been painted away.
             weight_check = previous is None or previous.status is not Status.OK
 
             def work(progress: Progress) -> Result:
                 from bodyscan_gui.analysis import analyze
 
-                return analyze(
+                result = analyze(
                     patient,
                     views,
                     calibration=calibration(),
@@ -121,6 +123,7 @@ class Fitting(QObject):
                     previous=previous,
                     progress=progress,
                 )
+                return review(result)
 
             self._latest.submit(
                 work,

@@ -25,6 +25,9 @@ class Lane(Enum):
     PICTURES = auto()
     REPORT = auto()
     DOWNLOAD = auto()
+    RECORDS = auto()
+    BACKUP = auto()
+    """And other long work on the records, behind which no save should wait."""
 
 
 class Ending(Enum):

@@ -13,6 +13,7 @@ from bodyscan_gui.ui.state.shot import Outlined
 from bodyscan_gui.views import View, ViewKind
 
 if TYPE_CHECKING:
+    from bodyscan_gui.records.images import StoredView
     from bodyscan_gui.segmentation.segmenter import Segmenter
 
 
@@ -32,13 +33,26 @@ def outline_photo(
     progress(0, "Loading the models")
     chosen = segmenter() if photo.mask is None else Segmenter(use_networks=False)
     segmentation = chosen.segment(photo, None, background=background, progress=progress)
-    return Outlined(segmentation, segmentation.odds, _covered(segmentation.view))
+    return Outlined(segmentation, segmentation.odds, _covered(segmentation.view), _fingerprint(segmentation.view))
 
 
 def outlined_as(view: View, progress: Progress) -> Outlined:
     from bodyscan_gui.segmentation.segmenter import Segmentation
 
-    return Outlined(Segmentation(view), {}, _covered(view))
+    return Outlined(Segmentation(view), {}, _covered(view), _fingerprint(view))
+
+
+def reopened(stored: "StoredView") -> Outlined:
+    from bodyscan_gui.segmentation.segmenter import Segmentation
+
+    covered = _covered(stored.view) if stored.covered is None else stored.covered
+    return Outlined(Segmentation(stored.view), {}, covered, stored.fingerprint)
+
+
+def _fingerprint(view: View) -> str:
+    from bodyscan_gui.records.images import fingerprint
+
+    return fingerprint(view)
 
 
 def _covered(view: View) -> Pixels:

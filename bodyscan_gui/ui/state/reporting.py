@@ -1,9 +1,11 @@
 """The PDF of the final result, and the doubts that stand in the way of printing it."""
 
+import datetime
 from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Signal
 
+from bodyscan_gui.followup.history import History
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.report.options import ReportOptions
@@ -31,6 +33,9 @@ class Reporting(QObject):
         self.accepted_by = ""
         self.include_photos = False
         self._extra_pages: dict[str, Any] = {}
+        self._history: History | None = None
+        self.date: datetime.date | None = None
+        """Of a visit that was taken up again."""
         self.is_kept = False
         """Whether this PDF has been saved or printed."""
         fitting.changed.connect(self._follow_result)
@@ -54,6 +59,8 @@ class Reporting(QObject):
             include_photos=self.include_photos,
             accepted_doubts=frozenset(doubt.code for doubt in self.doubts if self.accepted_by),
             accepted_by=self.accepted_by,
+            date=self.date,
+            history=self._history,
             **self._extra_pages,
         )
 
@@ -82,6 +89,12 @@ class Reporting(QObject):
             self._extra_pages[option] = content
             self.remake()
 
+    def set_history(self, result: Result, history: History) -> None:
+        shown = history if history.is_worth_showing else None
+        if result is self.result and shown != self._history:
+            self._history = shown
+            self.remake()
+
     def remake(self) -> None:
         self._latest.drop()
         self.pdf, self.problem, self.is_kept = None, "", False
@@ -106,7 +119,7 @@ class Reporting(QObject):
         if self._fitting.final is self.result:
             self.changed.emit()
         else:
-            self.result, self.accepted_by = self._fitting.final, ""
+            self.result, self.accepted_by, self._history = self._fitting.final, "", None
             self._extra_pages.clear()
             self.remake()
 

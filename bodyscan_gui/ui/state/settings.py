@@ -1,8 +1,5 @@
 """What the workstation remembers between runs. Nothing here names a patient."""
 
-import hashlib
-import secrets
-import unicodedata
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -14,9 +11,6 @@ from bodyscan_gui.report.options import Paper
 from bodyscan_gui.report.units import Units
 
 T = TypeVar("T")
-
-# As slow as the window can afford each time a name is typed, to make guessing at the stored digests dear.
-_DIGEST_ROUNDS = 20_000
 
 
 class Appearance(StrEnum):
@@ -68,6 +62,8 @@ class Settings(QObject):
     station_focal_px = _Stored[float | None](float, None)
     station_size_px = _Stored(str, "")
     """The size of the pictures that `station_focal_px` holds for."""
+    open_visit = _Stored(str, "")
+    """The random ID of the visit on screen. It is still set at the next start only after a crash."""
     timer_s = _Stored(int, 10)
     webcam_turn_deg = _Stored(int, 0)
     mask_opacity_pct = _Stored(int, 25)
@@ -80,31 +76,3 @@ class Settings(QObject):
     def follow_system(self) -> None:
         """The system has gone light or dark."""
         self.changed.emit("appearance")
-
-    def hides_for(self, name: str, patient_id: str) -> bool:
-        return any(self.store.contains(key) for key in self._hiding_keys(name, patient_id))
-
-    def set_hiding(self, name: str, patient_id: str, hide: bool) -> None:
-        """Kept under the name and under the ID, so that either finds it at the next visit."""
-        for key in self._hiding_keys(name, patient_id):
-            if hide:
-                self.store.setValue(key, True)
-            else:
-                self.store.remove(key)
-
-    def _hiding_keys(self, name: str, patient_id: str) -> list[str]:
-        if not self.store.contains("salt"):
-            self.store.setValue("salt", secrets.token_hex(16))
-        salt = str(self.store.value("salt")).encode()
-        identities = {"name": " ".join(sorted(_folded(name).split())), "id": "".join(_folded(patient_id).split())}
-        return [
-            "hidden/" + hashlib.pbkdf2_hmac("sha256", f"{kind} {text}".encode(), salt, _DIGEST_ROUNDS, 16).hex()
-            for kind, text in identities.items()
-            if text
-        ]
-
-
-def _folded(text: str) -> str:
-    """`Müller, Anna` and `anna muller` are one patient."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(c if c.isalnum() else " " for c in letters if not unicodedata.combining(c))

@@ -22,6 +22,8 @@ class Outlined:
     odds: Mapping[ViewKind, float]
     covered: Pixels
     """The photo with the face covered, or a picture of an imported mask."""
+    fingerprint: str
+    """By which the records know the picture again."""
 
     @property
     def view(self) -> View:

@@ -9,7 +9,6 @@ from bodyscan_gui.arrays import Mask
 from bodyscan_gui.quantities import TYPED_NAMES
 from bodyscan_gui.report.options import SENSITIVE_NAMES
 from bodyscan_gui.ui.state.details import Details, read_details
-from bodyscan_gui.ui.state.settings import Settings
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.views import View, ViewKind
 
@@ -22,9 +21,8 @@ class Visit(QObject):
     hiding_changed = Signal()
     cleared = Signal()
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._settings = settings
         self.details = Details()
         self.reading = read_details(self.details)
         self.shots: list[Shot] = []
@@ -34,6 +32,11 @@ class Visit(QObject):
     def is_empty(self) -> bool:
         details = self.details
         return not (self.shots or details.name or details.patient_id or details.sex or any(details.typed.values()))
+
+    @property
+    def has_work(self) -> bool:
+        """Whether there is more than who the patient is, which is what picking a returning patient fills in."""
+        return bool(self.shots) or any(self.details.typed.get(name) for name in ("weight_kg", *TYPED_NAMES))
 
     @property
     def is_tape_only(self) -> bool:
@@ -83,14 +86,10 @@ class Visit(QObject):
         if details == before:
             return
         self.reading = read_details(details)
-        renamed = (details.name, details.patient_id) != (before.name, before.patient_id)
-        if renamed and (self.hide_sensitive or self._settings.hides_for(details.name, details.patient_id)):
-            self.set_hiding(True)
         self.details_changed.emit()
 
     def set_hiding(self, hide: bool) -> None:
         self.hide_sensitive = hide
-        self._settings.set_hiding(self.details.name, self.details.patient_id, hide)
         self.hiding_changed.emit()
 
     def choose_kinds(self, kinds: dict[Shot, ViewKind]) -> None:

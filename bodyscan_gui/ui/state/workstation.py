@@ -6,12 +6,15 @@ from PySide6.QtCore import QObject, Signal
 
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.state.archive import Archive
 from bodyscan_gui.ui.state.details import Details
 from bodyscan_gui.ui.state.engine import lasting_objects
+from bodyscan_gui.ui.state.filing import Filing
 from bodyscan_gui.ui.state.fitting import Fitting
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane, unwatched
 from bodyscan_gui.ui.state.masking import Masking
 from bodyscan_gui.ui.state.networks import Networks
+from bodyscan_gui.ui.state.recognition import Recognition
 from bodyscan_gui.ui.state.reporting import Reporting
 from bodyscan_gui.ui.state.scans import Scans
 from bodyscan_gui.ui.state.settings import Settings
@@ -23,16 +26,22 @@ class Workstation(QObject):
     warned = Signal(str)
     """A problem that belongs to no one field or picture."""
 
-    def __init__(self, settings_folder: Path) -> None:
+    def __init__(self, settings_folder: Path, data_dir: Path | None) -> None:
         super().__init__()
         self.settings = Settings(settings_folder)
         self.jobs = JobRunner(self)
-        self.visit = Visit(self.settings)
+        self.visit = Visit()
         self.networks = Networks(self.settings, self.jobs)
         self.masking = Masking(self.visit, self.networks, self.jobs)
         self.scans = Scans(self.visit, self.masking, self.jobs)
         self.fitting = Fitting(self.visit, self.settings, self.jobs)
         self.reporting = Reporting(self.visit, self.fitting, self.settings, self.jobs)
+        self.archive = Archive(data_dir, self.jobs)
+        self.filing = Filing(self.visit, self.fitting, self.reporting, self.archive, self.jobs)
+        self.recognition = Recognition(self.visit, self.filing, self.archive, self.jobs)
+        self.interrupted_visit = self.settings.open_visit
+        """The ID of the visit that was on screen when BodyScan last stopped without being closed."""
+        self.filing.changed.connect(self._note_open_visit)
         self.jobs.failed.connect(self.warned)
         self.masking.refused.connect(self.warned)
         self.scans.refused.connect(self.warned)
@@ -57,6 +66,7 @@ class Workstation(QObject):
 
         def enter(demo: tuple[Patient, tuple[View, ...]]) -> None:
             if self.visit.is_empty:
+                self.filing.demo_name = demo[0].name
                 self.visit.set_details(Details.of(demo[0]))
                 self.masking.add_views("Synthetic photo", demo[1])
 
@@ -64,4 +74,8 @@ class Workstation(QObject):
 
     def close(self) -> None:
         self.jobs.close()
+        self.settings.open_visit = ""
         self.settings.store.sync()
+
+    def _note_open_visit(self) -> None:
+        self.settings.open_visit = self.filing.visit_id or ""

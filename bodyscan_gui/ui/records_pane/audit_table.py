@@ -1,0 +1,23 @@
+"""Who did what and when."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.report.trend_text import format_day
+from bodyscan_gui.ui.records_pane.table import Table
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.audit import AuditEntry
+
+
+class AuditTable(Table):
+    def __init__(self) -> None:
+        super().__init__("Audit trail", {"When": 150, "Who": 170, "What": 0, "Visit of": 100})
+
+    def show_trail(self, trail: "Sequence[AuditEntry]") -> None:
+        def cells(entry: "AuditEntry") -> tuple[str, ...]:
+            at = entry.at.astimezone()
+            visit = format_day(entry.visit_date) if entry.visit_date else ""
+            return f"{format_day(at)}, {at:%H:%M}", entry.staff, entry.action, visit
+
+        self.fill((entry, cells(entry)) for entry in trail)

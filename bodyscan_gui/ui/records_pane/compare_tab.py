@@ -1,0 +1,114 @@
+"""Two visits: their bodies, and the change in every value."""
+
+from functools import partial
+
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from bodyscan_gui.body.body import Body
+from bodyscan_gui.followup.change import Change, Verdict, changes_between
+from bodyscan_gui.followup.history import Point
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.report import trend_text
+from bodyscan_gui.report.units import format_number
+from bodyscan_gui.ui.look.colours import colours
+from bodyscan_gui.ui.records_pane.dossier import Dossier
+from bodyscan_gui.ui.records_pane.table import Table
+from bodyscan_gui.ui.state.jobs import Lane, Latest
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.body_pair import BodyPair
+from bodyscan_gui.ui.widgets.notices import Placeholder
+from bodyscan_gui.ui.widgets.parts import column, configured, frame, label, row
+
+
+class CompareTab(QWidget):
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work, self._loading = work, Latest(work.jobs, Lane.RECORDS)
+        self._dossier: Dossier | None = None
+        self.first, self.second = (configured(QComboBox(), accessibleName=name) for name in ("From", "To"))
+        self.pair, self.absent, self._stage = BodyPair(work.jobs), Placeholder("human"), QStackedWidget()
+        self._stage.addWidget(self.pair)
+        self._stage.addWidget(self.absent)
+        self.table = Table("Changes", {"": 0, "From": -44, "To": -44, "Change": -78, " ": -88})
+        note = label("The pictures include the noise of measuring twice. Go by the verdicts.", "small", wrap=True)
+        dates = row(self.first, label("to"), self.second)
+        for box in (self.first, self.second):
+            dates.setStretchFactor(box, 1)
+            box.activated.connect(self._compare)
+        figures = frame(column(dates, self.table, note))
+        figures.setMinimumWidth(350)
+        figures.setMaximumWidth(450)
+        both = row(self._stage, figures, gap=12)
+        for each in (self._stage, figures):
+            both.setStretchFactor(each, 1)
+        self.setLayout(column(8, both, gap=0))
+
+    def show_dossier(self, dossier: Dossier) -> None:
+        self._dossier, points = dossier, dossier.history.points
+        for box, at in ((self.first, 0), (self.second, len(points) - 1)):
+            box.clear()
+            box.addItems([trend_text.format_day(each.date) + " (recomputed)" * each.is_recomputed for each in points])
+            box.setCurrentIndex(at)
+        self._compare()
+
+    def _compare(self) -> None:
+        self._loading.drop()
+        self.pair.show_bodies(None, None, ("", ""))
+        if self._dossier is None or len(points := self._dossier.history.points) < 2:
+            self.table.fill([])
+            self._explain("Nothing to compare yet", "It takes two visits with one model and calibration.")
+            return
+        first, second = points[self.first.currentIndex()], points[self.second.currentIndex()]
+        self._list_changes(first, second, self._dossier.hidden_names)
+        if self._dossier.patient.hide_sensitive:
+            self._explain(
+                "The body pictures are hidden", "This patient's body picture, weight and fat stay off screen."
+            )
+            return
+
+        def load(progress: Progress) -> list[Body | None]:
+            return [self._work.archive.records().follow_up.body(point) for point in (first, second)]
+
+        days = trend_text.format_day(first.date), trend_text.format_day(second.date)
+        self._stage.setCurrentWidget(self.pair)
+        self._loading.submit(load, partial(self._take_bodies, days))
+
+    def _list_changes(self, before: Point, after: Point, hidden: frozenset[str]) -> None:
+        units = self._work.settings.units
+        changes = [each for each in changes_between(before.summary, after.summary).values() if each.name not in hidden]
+        rows: list[tuple[Change | None, list[str]]] = []
+        for change in sorted(changes, key=lambda each: each.verdict is Verdict.UNTESTED):
+            name, verdict = change.name, change.verdict.label * (change.verdict is not Verdict.UNTESTED)
+            ends = [format_number(name, value, units) for value in (change.before, change.after)]
+            rows.append(
+                (change, [trend_text.label_of(name), *ends, trend_text.format_difference(change, units), verdict])
+            )
+            first, second = (
+                {m.method: m.value for m in each.measurements if m.name == name} for each in (before, after)
+            )
+            for method in first | second:
+                ends = [format_number(name, each[method], units) if method in each else "" for each in (first, second)]
+                rows.append((None, [f"    {method.label}", *ends, "", "Measured"]))
+        self.table.fill(rows)
+        scheme, strong = colours(), QFont(self.font())
+        strong.setWeight(QFont.Weight.DemiBold)
+        for change, item in zip(self.table.objects, self.table.items_shown, strict=True):
+            is_real = change is not None and change.verdict is Verdict.REAL
+            item.setForeground(4, QColor(scheme.accent if is_real else scheme.muted))
+            item.setToolTip(0, item.text(0))
+            if is_real:
+                for place in (3, 4):
+                    item.setFont(place, strong)
+            if change and (least := trend_text.format_least(change, units)):
+                item.setToolTip(4, f"A change is real beyond {least}.")
+
+    def _take_bodies(self, days: tuple[str, str], bodies: list[Body | None]) -> None:
+        before, after = bodies
+        self.pair.show_bodies(before, after, days)
+        if before is None or after is None:
+            self._explain("No bodies to show", "Both visits need pictures, and an older model's need recomputing.")
+
+    def _explain(self, title: str, text: str) -> None:
+        self.absent.say(title, text)
+        self._stage.setCurrentWidget(self.absent)

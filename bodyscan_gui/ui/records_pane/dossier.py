@@ -1,0 +1,33 @@
+"""What the pane shows of one patient, read in one go."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.followup.history import History
+from bodyscan_gui.followup.summary import WEIGHT
+from bodyscan_gui.report.options import SENSITIVE_NAMES
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.audit import AuditEntry
+    from bodyscan_gui.records.patients import PatientRecord
+    from bodyscan_gui.records.revisions import VisitRecord
+    from bodyscan_gui.records.store import Records
+
+MOST_AUDIT_ENTRIES = 500
+
+
+@dataclass(frozen=True)
+class Dossier:
+    patient: "PatientRecord"
+    visits: "list[VisitRecord]"
+    history: History
+    trail: "list[AuditEntry]"
+
+    @classmethod
+    def read(cls, records: "Records", key: str) -> "Dossier":
+        patient, trail = records.patients.get(key), records.audit.trail(key, MOST_AUDIT_ENTRIES)
+        return cls(patient, records.visits.of(key), records.follow_up.history(key), trail)
+
+    @property
+    def hidden_names(self) -> frozenset[str]:
+        return SENSITIVE_NAMES | {WEIGHT} if self.patient.hide_sensitive else frozenset()

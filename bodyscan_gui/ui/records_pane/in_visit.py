@@ -1,0 +1,128 @@
+"""What the records show inside a visit: who is at work, whose visit it is, whether it is saved, and signing."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from bodyscan_gui.report.trend_text import format_day
+from bodyscan_gui.ui.records_pane.forms import Form, required, staff_box
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.notices import Notice
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, empty, frame, label, restyle, row
+
+_MOST_OFFERED = 3
+_COPIED = "Somebody else changed this visit meanwhile. Your work is now a second visit beside theirs: discard one."
+
+
+def ask_staff(
+    parent: QWidget, work: Workstation, title: str, text: str, action: str, then: Callable[[], object]
+) -> None:
+    def show(names: list[str]) -> None:
+        box = staff_box(names, work.archive.staff)
+
+        def submit() -> None:
+            work.archive.pick_staff(required(box.currentText(), "Pick or type your name."))
+            then()
+
+        Form(parent, title, text, action, submit, captioned("Your name", box, 80)).open()
+
+    work.archive.ask(lambda records: records.audit.staff_names(), show)
+
+
+def ask_to_sign(parent: QWidget, work: Workstation) -> None:
+    result = work.fitting.final
+    text = (
+        "This freezes the visit and its report; a later change makes a new revision. "
+        "The photos are dropped, from the report too, unless the clinic has chosen to keep them."
+    )
+    title = f"Sign the visit of {work.filing.identity.label}?"
+    ask_staff(parent, work, title, text, "Sign", lambda: work.filing.sign(result))
+
+
+class FilingStatus(QWidget):
+    """For the foot of the window."""
+
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work = work
+        text = "The audit trail names you from now on, until the window is closed."
+        pick = partial(ask_staff, self, work, "Who is at work?", text, "That is me", lambda: None)
+        self.state, self.staff = label("", "small"), button("", pick, "badge-account-outline", "quiet")
+        self.setLayout(row(self.state, self.staff))
+        for signal in (work.filing.changed, work.archive.staff_changed, work.visit.details_changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        filing = self._work.filing
+        if filing.problem:
+            state = "Not saved"
+        elif filing.is_demo:
+            state = "A demo is not saved"
+        else:
+            state = "Saved" if filing.visit_id else ""
+        self.state.setText(state)
+        restyle(self.state, "tone", "failed" if filing.problem else "")
+        name = self._work.archive.staff.replace("&", "&&")
+        self.staff.setText(f" {name[:24] or 'Pick your name'}")
+
+
+class RecordsNotice(Notice):
+    """Across the window: a visit that cannot be saved, or one that a crash interrupted."""
+
+    def __init__(self, work: Workstation) -> None:
+        resume = button("Continue it", self._resume)
+        super().__init__(resume)
+        self._work, self.resume = work, resume
+        work.filing.changed.connect(self._refresh)
+        work.filing.copied.connect(lambda: work.warned.emit(_COPIED))
+        self._refresh()
+
+    def _resume(self) -> None:
+        visit_id, self._work.interrupted_visit = self._work.interrupted_visit, ""
+        self._work.filing.resume(visit_id)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        work = self._work
+        if work.filing.visit_id:
+            work.interrupted_visit = ""
+        self.resume.setVisible(not work.filing.problem)
+        if work.filing.problem:
+            self.say(f"Not saved, though BodyScan keeps trying. {work.filing.problem}", "failed")
+        else:
+            self.say("A visit was still open when BodyScan last ran. It is saved." * bool(work.interrupted_visit))
+
+
+class PatientNotice(QWidget):
+    """Under the name and ID: a returning patient, a clash with a record, or a likely duplicate."""
+
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work = work
+        self.notice, self._offers = Notice(), column(gap=4)
+        self.setLayout(column(self.notice, self._offers, gap=4))
+        work.recognition.changed.connect(self._refresh)
+        work.filing.resumed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        finding, filing = self._work.recognition.finding, self._work.filing
+        empty(self._offers)
+        if finding.clash:
+            self.notice.say(finding.clash, "failed")
+        elif filing.revision > 1:
+            self.notice.say(f"Amending the visit of {format_day(filing.hold.date)}: revision {filing.revision}.")
+        elif finding.carried_over:
+            count = finding.carried_over.visit_count
+            self.notice.say(f"Returning patient, with {count} other visit{'s' * (count != 1)}.", "ok")
+        else:
+            self.notice.say("This may be a patient who is on record already." * bool(finding.duplicates), "review")
+        for record in finding.duplicates[:_MOST_OFFERED]:
+            who = record.identity
+            text = label(who.label + f", born {who.born_text}" * bool(who.born_text), "small", wrap=True)
+            offer = row(text, button("Use this record", partial(self._work.recognition.pick, record)))
+            offer.setStretchFactor(text, 1)
+            self._offers.addWidget(frame(offer))
+        self.setVisible(bool(self.notice.text))

@@ -1,0 +1,177 @@
+"""The Patients pane: the list on the left, and one patient's record on the right."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget, QTabWidget, QWidget
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.ui.records_pane.audit_table import AuditTable
+from bodyscan_gui.ui.records_pane.compare_tab import CompareTab
+from bodyscan_gui.ui.records_pane.dossier import MOST_AUDIT_ENTRIES, Dossier
+from bodyscan_gui.ui.records_pane.forms import Form, ask_identity, line
+from bodyscan_gui.ui.records_pane.patient_list import PatientList
+from bodyscan_gui.ui.records_pane.transfers import Transfers
+from bodyscan_gui.ui.records_pane.trends_tab import TrendsTab
+from bodyscan_gui.ui.records_pane.visits_tab import VisitsTab
+from bodyscan_gui.ui.state.jobs import Lane, Latest
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
+from bodyscan_gui.ui.widgets.parts import button, column, frame, icon_button, label, row
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.audit import AuditEntry
+
+
+class RecordsPane(QWidget):
+    visit_wanted = Signal(object)
+    """A new one, for this `PatientRecord`."""
+
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work, self._loading = work, Latest(work.jobs, Lane.RECORDS)
+        self.dossier: Dossier | None = None
+        self.patients, self.notice = PatientList(work), Notice()
+        self._transfers = Transfers(self, work, lambda text: self.notice.say(text, "ok"))
+        self.visits, self.trends = VisitsTab(work, self._transfers), TrendsTab(work)
+        self.compare, self.trail = CompareTab(work), AuditTable()
+        self._stage = QStackedWidget()
+        self._stage.addWidget(Placeholder("account-search-outline", "No patient", "Visits are filed here as you work."))
+        self._record = self._record_card()
+        self._stage.addWidget(self._record)
+        self.setLayout(row(self._list_card(), frame(column(self._stage, margin=14), "card"), gap=14))
+        self.patients.chosen.connect(self._load)
+        for signal in (work.archive.changed, work.settings.changed):
+            signal.connect(self._reload)
+
+    def show_patient(self, key: str) -> None:
+        self.patients.search.clear()
+        self.tabs.setCurrentIndex(0)
+        self.patients.reload(key)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.notice.say("")
+        saved = self._work.filing.hold.saved
+        self.patients.reload(saved.patient.key if saved else None)
+
+    def _list_card(self) -> QFrame:
+        exports, upkeep = QMenu(self), QMenu(self)
+        self._transfers.add_exports(exports, "visits.xlsx", "visits.csv", "visits.json", "research.csv")
+        upkeep.addAction("Back up to a file…", self._transfers.back_up).setObjectName("back_up")
+        upkeep.addAction("Restore…", self._transfers.restore).setObjectName("restore")
+        upkeep.addSeparator()
+        upkeep.addAction("The clinic's audit trail", self._fetch_clinic_trail).setObjectName("clinic_trail")
+        self.keep_images = upkeep.addAction("Keep photos after signing, faces covered")
+        self.keep_images.setCheckable(True)
+        archive = self._work.archive
+        upkeep.aboutToShow.connect(lambda: archive.ask(lambda r: r.signing.keeps_images, self.keep_images.setChecked))
+        self.keep_images.triggered.connect(lambda keep: archive.ask(lambda r: setattr(r.signing, "keeps_images", keep)))
+        buttons = (
+            button("Export all", lambda: None, "export-variant"),
+            button("Upkeep", lambda: None, "database-outline"),
+        )
+        for each, menu in zip(buttons, (exports, upkeep), strict=True):
+            each.setMenu(menu)
+        card = frame(column(label("Patients", "title"), self.patients, self.notice, row(*buttons), margin=14), "card")
+        card.setFixedWidth(330)
+        return card
+
+    def _record_card(self) -> QFrame:
+        self.name, self._about = label("", "title"), label("", "muted")
+        for each in (self.name, self._about):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.new_visit = button("New visit for this patient", self._start_visit, "plus")
+        self.correct = icon_button("account-edit-outline", "Correct the details", self._correct)
+        self.delete = icon_button("delete-outline", "Delete this patient", self._ask_to_delete)
+        titles = column(self.name, self._about, gap=0)
+        head = row(titles, self.new_visit, self.correct, self.delete)
+        head.setStretchFactor(titles, 1)
+        self.tabs = QTabWidget()
+        pages = {"Visits": self.visits, "Trends": self.trends, "Compare": self.compare, "Audit trail": self.trail}
+        for title, page in pages.items():
+            self.tabs.addTab(page, title)
+        return frame(column(head, self.tabs))
+
+    def _reload(self) -> None:
+        if self.isVisible():
+            self.patients.reload()
+
+    def _load(self) -> None:
+        """Until the record has come, nothing of the last patient can be seen or acted on."""
+        self._loading.drop()
+        patient, archive = self.patients.current, self._work.archive
+        if patient is None:
+            self.dossier = None
+            self._stage.setCurrentIndex(0)
+            return
+        self._record.setEnabled(self.dossier is not None and self.dossier.patient.key == patient.key)
+        self._loading.submit(lambda _: Dossier.read(archive.records(), patient.key), self._show)
+
+    def _show(self, dossier: Dossier) -> None:
+        self.dossier, who = dossier, dossier.patient.identity
+        self.name.setText(who.name or "Unnamed patient")
+        about = (
+            f"ID {who.patient_id or 'not given'}",
+            (who.sex or "").title(),
+            who.born_text and f"born {who.born_text}",
+        )
+        self._about.setText(" · ".join(filter(None, about)))
+        for tab in (self.visits, self.trends, self.compare):
+            tab.show_dossier(dossier)
+        self.trail.show_trail(dossier.trail)
+        self._stage.setCurrentIndex(1)
+        self._record.setEnabled(True)
+
+    def _start_visit(self) -> None:
+        if self.dossier:
+            self.visit_wanted.emit(self.dossier.patient)
+
+    def _correct(self) -> None:
+        if self.dossier is None:
+            return
+        patient = self.dossier.patient
+
+        def save(identity: Identity) -> None:
+            self._work.archive.change(lambda records, _: records.patients.correct(patient.key, identity))
+
+        ask_identity(self, patient, save)
+
+    def _ask_to_delete(self) -> None:
+        if self.dossier is None:
+            return
+        patient, visits, word = self.dossier.patient, self.dossier.visits, line("Confirmation", hint="Type: delete")
+
+        def submit() -> None:
+            if word.text().strip().lower() != "delete":
+                raise InputError("Type the word delete to go on.")
+            if (
+                self._work.filing.visit_id in [visit.id for visit in visits]
+                or self._work.filing.hold.picked == patient.key
+            ):
+                self._work.visit.clear()
+            self._work.archive.change(
+                lambda records, progress: records.delete_patient(patient.key, progress),
+                lambda _: self.notice.say("The patient was deleted.", "ok"),
+                title="Deleting the patient",
+            )
+
+        text = (
+            f"All their visits ({len(visits)}) go too, signed or not, from the records and from the automatic backups. "
+            "This cannot be undone. Exports and backups that you made yourself still hold them."
+        )
+        Form(self, f"Delete {patient.identity.label}?", text, "Delete for good", submit, word).open()
+
+    def _fetch_clinic_trail(self) -> None:
+        self._work.archive.ask(lambda records: records.audit.trail(None, MOST_AUDIT_ENTRIES), self._show_clinic_trail)
+
+    def _show_clinic_trail(self, trail: "list[AuditEntry]") -> None:
+        table = AuditTable()
+        table.show_trail(trail)
+        table.hideColumn(3)
+        table.setMinimumSize(700, 320)
+        text = "Exports, backups and deletions. Each patient's own trail is in their record."
+        form = Form(self, "The clinic's audit trail", text, "Close", lambda: None, table)
+        form.cancel.hide()
+        form.open()

@@ -1,0 +1,59 @@
+"""The searchable list of patients."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from bodyscan_gui.ui.records_pane.table import Table
+from bodyscan_gui.ui.state.jobs import Lane, Latest
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.parts import column, configured, label
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.patients import PatientRecord
+
+_MOST_SHOWN = 200
+
+
+class PatientList(QWidget):
+    chosen = Signal()
+
+    def __init__(self, work: Workstation) -> None:
+        super().__init__()
+        self._work, self._latest = work, Latest(work.jobs, Lane.RECORDS)
+        self._wanted: str | None = None
+        hint = "Name, ID or date of birth"
+        self.search = configured(QLineEdit(), placeholderText=hint, accessibleName=hint, clearButtonEnabled=True)
+        self.search.setMaxLength(200)
+        self.table = Table("Patients", {"Name": 0, "ID": 70, "Born": 88})
+        self.note = label("", "small", wrap=True)
+        self.setLayout(column(self.search, self.table, self.note))
+        self.search.textChanged.connect(lambda: self.reload())
+        self.search.returnPressed.connect(self.table.setFocus)
+        self.table.currentItemChanged.connect(self.chosen)
+
+    @property
+    def current(self) -> "PatientRecord | None":
+        return self.table.current
+
+    def reload(self, key: str | None = None) -> None:
+        """Stay with the current patient, or go to the one with `key`."""
+        self._wanted = key or self._wanted or (self.current.key if self.current else None)
+        text, archive = self.search.text(), self._work.archive
+        self._latest.submit(
+            lambda _: archive.records().patients.search(text, _MOST_SHOWN + 1), self._show, on_failed=self.note.setText
+        )
+
+    def _show(self, found: "list[PatientRecord]") -> None:
+        keys, wanted, self._wanted = [each.key for each in found[:_MOST_SHOWN]], self._wanted, None
+        rows = [
+            (each, (each.identity.name or "Unnamed", each.identity.patient_id, each.identity.born_text))
+            for each in found
+        ]
+        self.table.fill(rows[:_MOST_SHOWN], keys.index(wanted) if wanted in keys else 0)
+        if len(found) > _MOST_SHOWN:
+            self.note.setText(f"The {_MOST_SHOWN} seen last. Type to find others.")
+        else:
+            self.note.setText(f"{len(found)} patient{'s' * (len(found) != 1)}")
+        self.chosen.emit()

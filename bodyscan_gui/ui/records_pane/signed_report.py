@@ -1,0 +1,98 @@
+"""A signed visit's frozen report, to read, print and send on."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtPdf import QPdfDocument
+from PySide6.QtPdfWidgets import QPdfView
+from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QWidget
+
+from bodyscan_gui.files import replacing
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.files import ask_where_to_save
+from bodyscan_gui.ui.widgets.notices import Notice
+from bodyscan_gui.ui.widgets.parts import button, column, configured, label, row
+from bodyscan_gui.ui.widgets.printing import ask_and_print, load_pdf
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.patients import PatientRecord
+    from bodyscan_gui.records.revisions import VisitRecord
+    from bodyscan_gui.records.store import Records
+
+Loaded = tuple["PatientRecord", "VisitRecord", dict[int, bytes]]
+
+
+def show_signed_report(parent: QWidget, work: Workstation, visit_id: str) -> None:
+    def load(records: "Records") -> Loaded:
+        visit = records.visits.get(visit_id)
+        pdfs = {
+            each.number: records.signing.report(visit_id, each.number) for each in visit.revisions if each.signed_at
+        }
+        return records.patients.get(visit.patient_key), visit, pdfs
+
+    work.archive.ask(load, lambda loaded: SignedReport(parent, work, *loaded).open())
+
+
+class SignedReport(QDialog):
+    def __init__(
+        self, parent: QWidget, work: Workstation, patient: "PatientRecord", visit: "VisitRecord", pdfs: dict[int, bytes]
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Signed report")
+        self.setWindowModality(Qt.WindowModality.WindowModal)
+        self._work, self._visit, self._pdfs = work, visit, pdfs
+        self.document, view = QPdfDocument(self), configured(QPdfView(), accessibleName="Signed report")
+        view.setDocument(self.document)
+        view.setFrameShape(QFrame.Shape.NoFrame)
+        view.setZoomMode(QPdfView.ZoomMode.FitToWidth)
+        view.setDocumentMargins(QMargins(24, 12, 24, 12))
+        view.setPageMode(QPdfView.PageMode.SinglePage if patient.hide_sensitive else QPdfView.PageMode.MultiPage)
+        self.revisions, self.notice = configured(QComboBox(), accessibleName="Revision"), Notice()
+        for number in reversed(pdfs):
+            self.revisions.addItem(f"Revision {number}", number)
+        self.revisions.setVisible(len(pdfs) > 1)
+        self.revisions.currentIndexChanged.connect(self._show)
+        self.print_button = button("Print…", self._print, "printer-outline", "primary")
+        self.save_button = button("Save PDF…", self._save, "content-save-outline")
+        title = label(patient.identity.label, "heading", wrap=True)
+        head = row(title, self.revisions, self.print_button, self.save_button, button("Close", self.accept))
+        head.setStretchFactor(title, 1)
+        self.setLayout(column(head, self.notice, view, gap=10, margin=16))
+        self.resize(900, parent.window().height() - 40)
+        self.finished.connect(self.deleteLater)
+        work.warned.connect(self._warn)
+        self._show()
+
+    def _warn(self, problem: str) -> None:
+        self.notice.say(problem, "failed")
+
+    def _show(self) -> None:
+        revision = self._visit.revisions[self.revisions.currentData() - 1]
+        load_pdf(self.document, self._pdfs[revision.number])
+        text = f"Signed by {revision.signed_by}." + f" Amended because: {revision.reason}" * bool(revision.reason)
+        if revision is self._visit.standing:
+            self.notice.say(text, "ok")
+        else:
+            self.notice.say(f"{text} This revision no longer stands.", "review")
+
+    def _note(self, action: str) -> None:
+        visit = self._visit
+        self._work.archive.change(lambda records, _: records.audit.note(action, visit.patient_key, visit.id))
+
+    def _print(self) -> None:
+        number = self.revisions.currentData()
+        self._note(f"Opened the print dialog for revision {number}")
+        ask_and_print(self, self._work, self._pdfs[number])
+
+    def _save(self) -> None:
+        number = self.revisions.currentData()
+        if path := ask_where_to_save(self, "Save the report", f"BodyScan {self._visit.date}.pdf", "PDF"):
+
+            def write(pdf: bytes, progress: object) -> None:
+                with replacing(path) as scratch:
+                    scratch.write_bytes(pdf)
+
+            self._work.jobs.submit(Lane.REPORT, partial(write, self._pdfs[number]))
+            self._note(f"Saved a copy of revision {number}")

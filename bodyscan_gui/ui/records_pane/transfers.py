@@ -1,0 +1,114 @@
+"""Exports, backups and restoring, from the window."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QWidget
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.records import vault
+from bodyscan_gui.records.folder import default_folder
+from bodyscan_gui.ui.records_pane.forms import Form, line
+from bodyscan_gui.ui.state.jobs import Lane
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.files import ask_where_to_save, pattern
+from bodyscan_gui.ui.widgets.parts import captioned
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.store import Records
+
+_EXPORTS = {
+    "visits.xlsx": "Excel workbook",
+    "visits.csv": "CSV",
+    "visits.json": "FHIR bundle",
+    "research.csv": "Research table, without names",
+    "visit.json": "FHIR bundle",
+    "report.dcm": "DICOM report",
+}
+
+
+class Transfers:
+    def __init__(self, parent: QWidget, work: Workstation, tell: Callable[[str], object]) -> None:
+        self._parent, self._work, self._tell = parent, work, tell
+
+    def add_exports(self, menu: QMenu, *names: str, visit_id: Callable[[], str] | None = None) -> None:
+        for name in names:
+            action = menu.addAction(f"{_EXPORTS[name]}…")
+            action.setObjectName(name)
+            action.triggered.connect(lambda _=False, name=name: self._export(name, visit_id() if visit_id else None))
+
+    def back_up(self) -> None:
+        first, second = _secret("Passphrase"), _secret("Again")
+
+        def submit() -> None:
+            passphrase = first.text()
+            vault.require_strong(passphrase)
+            if passphrase != second.text():
+                raise InputError("The two passphrases differ.")
+            name = f"BodyScan {datetime.date.today()}.bodyscan"
+            if path := ask_where_to_save(first.window(), "Save the backup", name, "BodyScan backup"):
+                self._run(
+                    lambda records, progress: records.backups.write(
+                        path, passphrase, overwrite=True, progress=progress
+                    ),
+                    "Backing up",
+                    f"All the records are in {path.name}, encrypted.",
+                )
+
+        text = "All the records go into one encrypted file. Keep the passphrase: without it, nobody can restore them."
+        boxes = (captioned(box.accessibleName(), box) for box in (first, second))
+        Form(self._parent, "Back up", text, "Choose where…", submit, *boxes).open()
+
+    def restore(self) -> None:
+        folder = (self._work.archive.data_dir or default_folder()) / "backups"
+        kinds = pattern("BodyScan backups", (".bodyscan", ".sqlite"))
+        if not (name := QFileDialog.getOpenFileName(self._parent, "Restore a backup", str(folder), kinds)[0]):
+            return
+        path, passphrase, archive = Path(name), _secret("Passphrase"), self._work.archive
+
+        def work(secret: str, progress: Progress) -> None:
+            from bodyscan_gui.records.store import restore_backup
+
+            restore_backup(path, secret, archive.data_dir, archive.staff, overwrite=True, progress=progress)
+
+        def finish(_: None) -> None:
+            archive.changed.emit()
+            self._tell(f"The records are now those of {path.name}.")
+
+        def submit() -> None:
+            secret = passphrase.text()
+            self._work.visit.clear()
+            self._work.jobs.submit(Lane.RECORDS, lambda progress: work(secret, progress), finish, title="Restoring")
+
+        text = "It replaces all the records. The present ones are kept among the automatic backups."
+        items = [captioned("Passphrase", passphrase)] * vault.is_encrypted(path)
+        Form(self._parent, f"Restore {path.name}?", text, "Restore", submit, *items).open()
+
+    def _export(self, name: str, visit_id: str | None) -> None:
+        if not (path := ask_where_to_save(self._parent, "Export", name, _EXPORTS[name])):
+            return
+
+        def write(records: "Records", progress: Progress) -> None:
+            from bodyscan_gui.records.exports import dicom, fhir, tables
+
+            if name.endswith(".dcm") and visit_id:
+                dicom.export_dicom(records, path, visit_id=visit_id, overwrite=True)
+            elif name.endswith(".json"):
+                fhir.export_fhir(records, path, visit_id=visit_id, overwrite=True, progress=progress)
+            else:
+                is_research = name.startswith("research")
+                tables.export_visits(records, path, research=is_research, overwrite=True, progress=progress)
+
+        self._run(write, "Exporting", f"Saved as {path.name}.")
+
+    def _run(self, work: "Callable[[Records, Progress], None]", title: str, outcome: str) -> None:
+        self._work.archive.change(work, lambda _: self._tell(outcome), lane=Lane.BACKUP, title=title)
+
+
+def _secret(name: str) -> QLineEdit:
+    box = line(name, longest=1000)
+    box.setEchoMode(QLineEdit.EchoMode.Password)
+    return box

@@ -1,0 +1,156 @@
+"""A patient's visits, and what can be done with one."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.summary import WEIGHT
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.report.trend_text import format_day
+from bodyscan_gui.report.units import format_value
+from bodyscan_gui.ui.records_pane.dossier import Dossier
+from bodyscan_gui.ui.records_pane.forms import Form, line, read_date, required
+from bodyscan_gui.ui.records_pane.measured_form import ask_measured
+from bodyscan_gui.ui.records_pane.patient_list import PatientList
+from bodyscan_gui.ui.records_pane.signed_report import show_signed_report
+from bodyscan_gui.ui.records_pane.table import Table
+from bodyscan_gui.ui.records_pane.transfers import Transfers
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, row
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.revisions import VisitRecord
+    from bodyscan_gui.records.store import Records
+
+_SHOWN = {"Weight": WEIGHT, "Waist": "waist_who_cm", "Body fat": "fat_pct"}
+
+
+class VisitsTab(QWidget):
+    def __init__(self, work: Workstation, transfers: Transfers) -> None:
+        super().__init__()
+        self._work = work
+        self._dossier: Dossier | None = None
+        widths = {"Date": 104, "State": 0, "From": 150, **dict.fromkeys(_SHOWN, -84)}
+        self.table = Table("Visits", widths)
+        self.resume = button("Continue", self._resume, "pencil-outline", "primary")
+        self.report = button("Signed report", self._open_report, "file-document-outline")
+        self.amend = button("Amend…", self._amend, "file-document-edit-outline")
+        self.measured = button("Measured values…", self._enter_measured, "tape-measure")
+        self.more, menu = button("More", lambda: None, "dots-horizontal"), QMenu(self)
+        transfers.add_exports(menu, "visit.json", "report.dcm", visit_id=lambda: self._visit.id)
+        self._fhir, self._dicom = menu.actions()
+        menu.addSeparator()
+        menu.addAction("Move to another patient…", self._move).setObjectName("move_visit")
+        self._redate = menu.addAction("Change the date…", self._change_date)
+        self._discard = menu.addAction("Discard…", self._ask_to_discard)
+        self._redate.setObjectName("change_date")
+        self._discard.setObjectName("discard_visit")
+        self.more.setMenu(menu)
+        self.setLayout(column(self.table, row(self.resume, self.report, self.amend, self.measured, None, self.more)))
+        self.table.currentItemChanged.connect(self._offer)
+        self.table.itemActivated.connect(lambda: self._resume() if self._visit.draft else self._open_report())
+
+    @property
+    def _visit(self) -> "VisitRecord":
+        return self.table.current
+
+    def show_dossier(self, dossier: Dossier) -> None:
+        self._dossier, visits, before = dossier, dossier.visits[::-1], self.table.current
+        current = next((at for at, visit in enumerate(visits) if before and visit.id == before.id), 0)
+        self.table.fill(((visit, self._cells(visit, dossier.hidden_names)) for visit in visits), current)
+        self._offer()
+
+    def _cells(self, visit: "VisitRecord", hidden: frozenset[str]) -> list[str]:
+        summary, units = visit.summary, self._work.settings.units
+        sources = [kind.label for kind in dict.fromkeys(summary.view_kinds)] or ["Tape"] if summary else []
+        values = [
+            format_value(name, estimate.value, units)
+            if summary and name not in hidden and (estimate := summary.estimate(name))
+            else ""
+            for name in _SHOWN.values()
+        ]
+        state = visit.state + ", on screen" * (visit.id == self._work.filing.visit_id)
+        return [format_day(visit.date), state, ", ".join(sources), *values]
+
+    def _offer(self) -> None:
+        visit: VisitRecord | None = self.table.current
+        is_draft = visit is not None and visit.draft is not None
+        self.resume.setVisible(is_draft)
+        self.report.setVisible(visit is not None and visit.revisions[0].signed_at is not None)
+        self.amend.setVisible(visit is not None and not is_draft)
+        self.more.setEnabled(visit is not None)
+        # The form would put the measured fat on screen.
+        self.measured.setEnabled(visit is not None and not (self._dossier and self._dossier.patient.hide_sensitive))
+        self._fhir.setEnabled(bool(visit and visit.summary))
+        self._dicom.setEnabled(bool(visit and visit.standing.signed_at))
+        for action in (self._redate, self._discard):
+            action.setEnabled(is_draft)
+
+    def _resume(self) -> None:
+        filing = self._work.filing
+        if self._visit.id == filing.visit_id:
+            filing.resumed.emit()
+        else:
+            filing.resume(self._visit.id)
+
+    def _open_report(self) -> None:
+        show_signed_report(self, self._work, self._visit.id)
+
+    def _amend(self) -> None:
+        visit_id, reason = self._visit.id, line("Reason", hint="Such as: the weight was mistyped")
+
+        def submit() -> None:
+            self._work.filing.resume(visit_id, required(reason.text(), "An amendment needs a reason."))
+
+        text = "The signed revision is kept, and stands until the new one is signed."
+        Form(self, "Amend this visit", text, "Start a new revision", submit, captioned("Reason", reason, 60)).open()
+
+    def _enter_measured(self) -> None:
+        visit, archive = self._visit, self._work.archive
+        ask_measured(
+            self,
+            visit.measurements,
+            self._work.settings.units,
+            lambda values: archive.change(lambda records, _: records.visits.set_measurements(visit.id, values)),
+        )
+
+    def _move(self) -> None:
+        visit, patients, calibration = self._visit, PatientList(self._work), self._work.fitting.calibration
+        patients.setMinimumHeight(260)
+        patients.reload()
+
+        def submit() -> None:
+            if (target := patients.current) is None or target.key == visit.patient_key:
+                raise InputError("Choose the patient whose visit this really is.")
+            self._change(visit, lambda records, _: records.visits.move(visit.id, target.key, calibration()))
+
+        text = "It takes that patient's name, sex and age. Check its height and weight afterwards, and sign it."
+        Form(self, f"Move the visit of {format_day(visit.date)}", text, "Move", submit, patients).open()
+
+    def _change_date(self) -> None:
+        visit, box = self._visit, line("Date", self._visit.date.isoformat())
+
+        def submit() -> None:
+            day = read_date(box.text())
+            self._change(visit, lambda records, _: records.visits.set_date(visit.id, day))
+
+        text = "The day on which the pictures and the weight were taken."
+        Form(self, "Change the date", text, "Save", submit, captioned("Date", box, 60)).open()
+
+    def _ask_to_discard(self) -> None:
+        visit = self._visit
+        what = "amendment" if len(visit.revisions) > 1 else "visit"
+
+        def submit() -> None:
+            self._change(visit, lambda records, _: records.visits.discard(visit.id))
+
+        title = f"Discard the unsigned {what} of {format_day(visit.date)}?"
+        Form(self, title, "What was typed and corrected in it will be lost.", "Discard", submit).open()
+
+    def _change(self, visit: "VisitRecord", work: "Callable[[Records, Progress], object]") -> None:
+        """The screen lets go of the visit first, or its next save would bring the old state back."""
+        if visit.id == self._work.filing.visit_id:
+            self._work.visit.clear()
+        self._work.archive.change(work)

@@ -1,0 +1,138 @@
+"""Knowing a returning patient from what staff type."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.report.units import Units
+from bodyscan_gui.ui.state.archive import Archive
+from bodyscan_gui.ui.state.details import Details, with_unit
+from bodyscan_gui.ui.state.filing import Filing
+from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
+from bodyscan_gui.ui.state.visit import Visit
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.patients import PatientRecord
+    from bodyscan_gui.records.store import Records
+    from bodyscan_gui.records.visits import CarriedOver
+
+
+@dataclass(frozen=True)
+class Finding:
+    returning: "PatientRecord | None" = None
+    carried_over: "CarriedOver | None" = None
+    clash: str = ""
+    duplicates: "list[PatientRecord]" = field(default_factory=list)
+    asks_for_hiding: bool = False
+
+
+class Recognition(QObject):
+    changed = Signal()
+
+    def __init__(self, visit: Visit, filing: Filing, archive: Archive, jobs: JobRunner) -> None:
+        super().__init__()
+        self._visit, self._filing, self._archive = visit, filing, archive
+        self._latest = Latest(jobs, Lane.RECORDS)
+        self._asked = Identity()
+        self._filled: tuple[str, Details, Details] | None = None
+        """Whose details were filled in, and the form before and after."""
+        self._hid_for: tuple[str, str] | None = None
+        self.finding = Finding()
+        visit.cleared.connect(self._forget)
+        visit.details_changed.connect(self._follow_details)
+        archive.changed.connect(self._look)
+
+    def pick(self, record: "PatientRecord") -> None:
+        """Make the visit on screen this patient's."""
+        who = record.identity
+        self._filing.hold.picked = record.key
+        self._visit.set_details(replace(self._visit.details, name=who.name, patient_id=who.patient_id))
+        self._filing.save()
+        self._look()
+
+    def _forget(self) -> None:
+        self._latest.drop()
+        self._asked, self._filled, self._hid_for, self.finding = Identity(), None, None, Finding()
+        self.changed.emit()
+
+    def _follow_details(self) -> None:
+        before, now = self._asked, self._filing.identity
+        if now.patient_id != before.patient_id and before.patient_id and self._filled:
+            self._unfill()
+        elif now != before:
+            self._look()
+
+    def _look(self) -> None:
+        identity, hold = self._filing.identity, self._filing.hold
+        self._asked = identity
+        if self._filing.is_demo or not (identity.name or identity.patient_id or hold.picked):
+            self._latest.drop()
+            self._take(Finding())
+            return
+
+        def work(progress: Progress) -> Finding:
+            visit_id = hold.draft.visit_id if hold.draft else None
+            return _find(self._archive.records(), identity, hold.picked, visit_id)
+
+        self._latest.submit(work, self._take, on_failed=lambda _: None)
+
+    def _take(self, finding: Finding) -> None:
+        self.finding, who = finding, (self._asked.name, self._asked.patient_id)
+        # Once for each name, so that staff can untick it.
+        if finding.asks_for_hiding and self._hid_for != who:
+            self._hid_for = who
+            self._visit.set_hiding(True)
+        # A visit that is taken up again keeps its blanks, which staff may have meant.
+        record = None if self._filing.is_resumed else finding.returning
+        if record and finding.carried_over and not (self._filled and self._filled[0] == record.key):
+            self._fill(record, finding.carried_over)
+        self.changed.emit()
+
+    def _fill(self, record: "PatientRecord", carried_over: "CarriedOver") -> None:
+        """Only the gaps, and never the weight, which is today's to measure."""
+        before, who, height_cm = self._visit.details, record.identity, carried_over.height_cm
+        age = who.age_on(self._filing.hold.date)
+        known = {
+            "age_y": who.birth_date.isoformat() if who.birth_date else age and f"{age:g}",
+            "height_cm": height_cm and with_unit("height_cm", f"{round(height_cm, 1):g}", Units.METRIC),
+        }
+        typed = {
+            **before.typed,
+            **{name: str(text) for name, text in known.items() if text and not before.typed.get(name)},
+        }
+        conditions = before.conditions | carried_over.conditions
+        after = replace(
+            before, name=before.name or who.name, sex=before.sex or who.sex, typed=typed, conditions=conditions
+        )
+        self._filled = (record.key, before, after)
+        self._visit.set_details(after)
+
+    def _unfill(self) -> None:
+        """After a mistyped ID, nothing of that other patient stays in the form."""
+        assert self._filled is not None
+        (_, before, after), now, self._filled = self._filled, self._visit.details, None
+        typed = {
+            name: before.typed.get(name, "") if text == after.typed.get(name) else text
+            for name, text in now.typed.items()
+        }
+        now = replace(now, conditions=now.conditions - (after.conditions - before.conditions))
+        name = before.name if now.name == after.name else now.name
+        self._visit.set_details(
+            replace(now, name=name, sex=before.sex if now.sex == after.sex else now.sex, typed=typed)
+        )
+        self._look()
+
+
+def _find(records: "Records", identity: Identity, picked: str | None, visit_id: str | None) -> Finding:
+    from bodyscan_gui.records.drafts import clash_with_record
+
+    hide = records.patients.asks_for_hiding(identity)
+    meant, own = records.visits.whose(identity, picked, visit_id)
+    if meant is None:
+        return Finding(duplicates=records.patients.likely_duplicates(identity, other_than=own), asks_for_hiding=hide)
+    if clash := clash_with_record(meant, identity):
+        return Finding(clash=clash, asks_for_hiding=hide)
+    return Finding(meant, records.visits.carried_over(meant.key, visit_id), asks_for_hiding=hide)

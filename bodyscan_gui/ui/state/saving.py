@@ -1,0 +1,107 @@
+"""The worker's side of saving: what waits to be written, and for which visit."""
+
+import datetime
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.units import parse_birth_date
+from bodyscan_gui.records.identity import Identity, birth_year_from
+from bodyscan_gui.results import Result
+from bodyscan_gui.ui.state.details import Details
+from bodyscan_gui.ui.state.shot import Outlined
+from bodyscan_gui.views import View
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.drafts import Draft, Saved
+    from bodyscan_gui.records.store import Records
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The visit at one moment. Nothing in it changes afterwards, so it cannot take on another patient's data."""
+
+    details: Details
+    identity: Identity
+    hide_sensitive: bool | None
+    shots: Sequence[tuple[View, Outlined]]
+    result: Result | None
+
+
+@dataclass(eq=False)
+class Hold:
+    """One visit's place in the records, from before its first save."""
+
+    date: datetime.date = field(default_factory=datetime.date.today)
+    picked: str | None = None
+    draft: "Draft | None" = None
+    written: Snapshot | None = None
+    saved: "Saved | None" = None
+    problem: str = ""
+
+
+def identity_of(details: Details, age_y: float | None, day: datetime.date) -> Identity:
+    birth_date = parse_birth_date(details.typed.get("age_y", "")) if age_y else None
+    return Identity(details.name, details.patient_id, details.sex, birth_date, birth_year_from(age_y, day))
+
+
+class Saver:
+    """Only a visit's latest snapshot is written, and one that could not be waits for the next try."""
+
+    def __init__(self, records: "Callable[[], Records]") -> None:
+        self._records = records
+        self._waiting: dict[Hold, Snapshot | None] = {}
+        self._list_lock, self._turn = threading.Lock(), threading.RLock()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting
+
+    def put(self, hold: Hold, snapshot: Snapshot | None) -> None:
+        """None stands for a visit that staff have emptied again."""
+        with self._list_lock:
+            self._waiting[hold] = snapshot
+
+    def abandon(self, hold: Hold) -> None:
+        with self._list_lock:
+            self._waiting.pop(hold, None)
+
+    def draft_of(self, hold: Hold) -> "Draft":
+        with self._turn:
+            hold.draft = hold.draft or self._records().visits.start(hold.date)
+            return hold.draft
+
+    def write_all(self) -> str:
+        """Returns why something is still unsaved, or nothing."""
+        problem = ""
+        with self._turn:
+            with self._list_lock:
+                waiting = dict(self._waiting)
+            for hold, snapshot in waiting.items():
+                try:
+                    self._write(hold, snapshot)
+                except InputError as error:
+                    hold.problem = problem = str(error)
+                    continue
+                hold.written, hold.problem = snapshot, ""
+                with self._list_lock:
+                    if self._waiting.get(hold) is snapshot:
+                        self._waiting.pop(hold, None)
+        return problem
+
+    def _write(self, hold: Hold, snapshot: Snapshot | None) -> None:
+        from bodyscan_gui.records.contents import Contents, Form
+        from bodyscan_gui.records.images import StoredView
+
+        draft = self.draft_of(hold)
+        if snapshot is None:
+            draft.withdraw()
+            hold.saved = None
+            return
+        details = snapshot.details
+        form = Form(snapshot.identity, dict(details.typed), details.conditions, snapshot.hide_sensitive)
+        views = [StoredView(view, outlined.fingerprint, outlined.covered) for view, outlined in snapshot.shots]
+        draft.meant_for = hold.picked
+        hold.saved = draft.save(Contents(form, views, snapshot.result))
