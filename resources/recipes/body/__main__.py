@@ -8,6 +8,7 @@ import pandas as pd
 
 from bodyscan_gui.body.model import BodyModel, body_model_path
 from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.surface import Surface
 from bodyscan_gui.patient import Sex
 from resources.recipes.body.anny_source import AnnySource
 from resources.recipes.body.deformations import deformations
@@ -15,7 +16,6 @@ from resources.recipes.body.landmarks import build_anatomy
 from resources.recipes.body.people import read_ansur, read_nhanes
 from resources.recipes.body.population import WideSpace, fit_ansur, fit_nhanes
 from resources.recipes.body.shape_space import principal_model
-from resources.recipes.body.surface import Surface
 
 NHANES_ROWS = 5000
 

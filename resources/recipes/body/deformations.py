@@ -14,8 +14,8 @@ from bodyscan_gui.body.anatomy import Anatomy
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.render import vertex_normals
 from bodyscan_gui.body.skeleton import JOINT_NAMES
+from bodyscan_gui.body.surface import Surface
 from resources.recipes.body.anny_source import AnnySource
-from resources.recipes.body.surface import Surface
 
 _DIRECTION_COUNT = 200
 # Each phenotype's two ends, and how many times that step makes one standard deviation.

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from bodyscan_gui.arrays import Floats, Indices, Mask
 from bodyscan_gui.body.render import shade
-from resources.recipes.body.surface import Surface
+from bodyscan_gui.body.surface import Surface
 
 _FACE_COUNT = 12400
 _SKIN_VERTICES = 13348
