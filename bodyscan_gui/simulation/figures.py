@@ -55,7 +55,8 @@ def figure_of(peers: Peers, traits: Traits) -> Figure:
     rules = (
         (Figure.DIAMOND, midriff >= 90 and fullness >= 35),
         (Figure.ROUNDED, fullness >= 88),
-        (Figure.TRIANGULAR, balance < 15),
+        # Not 15: bodies fitted to real photos are wider in the hip than synthetic ones, and most would pass.
+        (Figure.TRIANGULAR, balance < 5),
         (Figure.INVERTED_TRIANGULAR, balance >= 85),
         (Figure.HOURGLASS, waist < 15),
         (Figure.TUBULAR, fullness < 22),

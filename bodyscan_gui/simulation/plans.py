@@ -23,7 +23,8 @@ LARGEST_EFFECT_PCT = 40.0
 LONGEST_WEEKS = 520
 MOST_PLANS = 1000
 
-_TEXTS = ("id", "name", "sex", "weeks", "source", "schedule", "exercises", "notes")
+_TEXTS = ("id", "name", "sex", "weeks", "source", "schedule", "exercises")
+_FIGURE = r"[-+−]?[\d.,]+\s?(%|cm|kg)?"
 _EFFECT_COLUMNS = {name.rpartition("_")[0] + "_pct": name for name in EFFECT_NAMES}
 _STEMS = {name.rpartition("_")[0]: name for name in EFFECT_NAMES} | {"waist": "waist_navel_cm", "bust": "chest_cm"}
 _ALIASES = {"plan": "name", "gender": "sex", "week": "weeks"} | {
@@ -106,10 +107,11 @@ def _read(path: Path, earlier: Sequence[Plan]) -> tuple[Plan, ...]:
     if SURPLUS in table:
         raise InputError(f"{path.name}, row {table.index[table[SURPLUS] != ''][0]}: {SURPLUS_CAUSE}")
     # A misspelt effect would otherwise pass for one that was not measured.
-    if strange := [column for column in table if column not in (*_TEXTS, *_EFFECT_COLUMNS)]:
+    others = table.columns.difference([*_TEXTS, *_EFFECT_COLUMNS])
+    if strange := [column for column in others if table[column].str.fullmatch(_FIGURE).any()]:
         raise InputError(
-            f"{path.name} has the column {strange[0]}, which is not known: effects are percent changes named like "
-            "waist_pct, and remarks go under notes."
+            f"{path.name} has the column {strange[0]}, whose figures are no known effect: effects are percent changes "
+            "named like waist_pct."
         )
     effects = {column: name for column, name in _EFFECT_COLUMNS.items() if column in table}
     try:

@@ -19,7 +19,6 @@ _SLACK_SHARE = 2e-5
 _FRAME_SLACK_CM = 0.01
 _FRAME_MEASURES = ("stature_cm", "arm_length_cm", "biacromial_cm")
 _LONG_BONES = (
-    ("right_shoulder", "right_elbow"),
     ("right_elbow", "right_wrist"),
     ("right_hip", "right_knee"),
     ("right_knee", "right_ankle"),
@@ -67,10 +66,13 @@ def reshape(baseline: Baseline, ratios: Mapping[str, float], weight_sd: float = 
 def frame_cm(model: BodyModel, points: Floats) -> tuple[Floats, Floats]:
     """The lengths that bones set, and their slopes by shape.
 
-    Joints inside the trunk follow the skin sideways, so there only their heights are held.
+    Joints inside the trunk follow the skin, so there only two heights are held, and the upper arm counts from the
+    shoulder's tip. Holding more would keep fat from coming off, and deform the body.
     """
     measurer, at = model.measurer, model.anatomy.landmark
     readings = [measurer.read(points, name) for name in _FRAME_MEASURES]
     readings += [measurer.height_of(points, joint) for joint in ("right_hip", "neck")]
     readings += [path_length(points, [at(start), at(end)]).times(CM_PER_M) for start, end in _LONG_BONES]
-    return np.array([each.value for each in readings]), np.array([each.slope(model.directions) for each in readings])
+    # In double precision: these are weighted ten thousand times more than the prior.
+    slopes = np.array([each.slope(model.directions) for each in readings], np.float64)
+    return np.array([each.value for each in readings]), slopes

@@ -21,6 +21,7 @@ FARTHEST_SD = 7.0
 """How far from the mean a shape may lie before it stops looking like a person."""
 _SLACK_SD = 0.001
 """How far an asked measure may be missed, as a share of its spread in the population."""
+_LARGEST_MISS_SD = 0.015
 _NOISE_SHARE = 1e-9
 
 
@@ -138,7 +139,9 @@ class ShapeSpace:
             if np.linalg.norm(scores) <= FARTHEST_SD:
                 start = Gaussian(scores, np.eye(self.component_count))
                 scores = most_likely(start, lambda scores: misfit(self.read(scores, asked), evidence), steps=4)
-                if np.linalg.norm(scores) <= FARTHEST_SD:
+                # A space with few components cannot meet every mix of its measures.
+                is_met = np.abs(misfit(self.read(scores, asked), evidence)[0]).max() < _LARGEST_MISS_SD / _SLACK_SD
+                if is_met and np.linalg.norm(scores) <= FARTHEST_SD:
                     return scores
         labels = " and ".join(describe(name).label.lower() for name in asked)
         raise InputError(f"Nobody in this shape space comes near that {labels}: check the values and their units.")

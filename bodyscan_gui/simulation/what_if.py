@@ -1,7 +1,7 @@
 """A patient's own body after an exercise plan, or at a target weight or waist."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -29,6 +29,8 @@ TARGET_NAMES = ("weight_kg", "waist_who_cm", "waist_navel_cm", "waist_iliac_cm",
 UNWEIGHED_PLAN_SD = 0.03
 """Our assumption of how far weight moves, as a share, in a study that did not weigh."""
 _LARGEST_MISS = 0.002
+_WEIGHT_POWERS = (1.15, 1.6)
+"""Weight goes with about the 1.4th power of the waist."""
 _extremes: WeakKeyDictionary[Baseline, list[dict[str, float]]] = WeakKeyDictionary()
 """The measures at both ends of the weight range, which every step of a waist slider needs."""
 
@@ -142,12 +144,23 @@ def _require_in_range(baseline: Baseline, target: Target) -> None:
 
 def _meet(baseline: Baseline, asked: Mapping[str, float], weight_sd: float) -> tuple[Floats, dict[str, float]]:
     """The new shape, and each of its measures over the baseline's, read off the new mesh."""
-    shape = reshape(baseline, asked, weight_sd)
-    after = mesh_values(baseline.model, shape)
-    ratios = {name: after[name] / baseline.on_mesh[name] for name in BODY_NAMES}
-    if max(abs(ratios[name] - ratio) for name, ratio in asked.items()) > _LARGEST_MISS:
-        raise InputError("No likely body meets these changes together: check the plan's figures.")
-    return shape, ratios
+    for attempt in _attempts(baseline, asked):
+        shape = reshape(baseline, attempt, weight_sd)
+        after = mesh_values(baseline.model, shape)
+        ratios = {name: after[name] / baseline.on_mesh[name] for name in BODY_NAMES}
+        if max(abs(ratios[name] - ratio) for name, ratio in asked.items()) <= _LARGEST_MISS:
+            return shape, ratios
+    raise InputError("No likely body has these measures together: check the figures, or try others near them.")
+
+
+def _attempts(baseline: Baseline, asked: Mapping[str, float]) -> Iterator[Mapping[str, float]]:
+    """A tape can jump as weight grows. No weight then gives the waist by itself, so try one on either side."""
+    yield asked
+    (name, ratio), *others = asked.items()
+    if name.startswith("waist") and not others:
+        least = LOWEST_BMI / _bmi(baseline, baseline.reported["weight_kg"])
+        for power in _WEIGHT_POWERS:
+            yield {**asked, "weight_kg": max(ratio**power, least)}
 
 
 def _bmi(baseline: Baseline, weight_kg: float) -> float:

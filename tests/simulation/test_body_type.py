@@ -132,7 +132,7 @@ def test_each_proportion_gives_its_figure(factors, figure):
 def test_all_eight_figures_occur():
     traits = pd.DataFrame(sample_of(WOMEN).traits).to_dict("records")
     counts = Counter(figure_of(WOMEN, each) for each in traits[:400])
-    assert all(12 < counts[figure] < 120 for figure in Figure)
+    assert all(5 < counts[figure] < 120 for figure in Figure)
 
 
 def test_the_papers_method_scales_only_what_was_measured(tmp_path, fitted_demo):

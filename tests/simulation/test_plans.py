@@ -16,8 +16,8 @@ def own(tmp_path, text):
     "text",
     [
         HEADER + "Swimming,female,8,Our audit,-2.5,0,\n",
-        "Our plans\n\nPlan;Gender;Week;Source;Weight (%);Waist circumference (%);Hip (%)\n"
-        "Swimming;Women;8;Our audit;−2,5 %;0;n/a\n",
+        "Our plans\n\nPlan;Gender;Week;Source;Weight (%);Waist circumference (%);Hip (%);Remarks\n"
+        "Swimming;Women;8;Our audit;−2,5 %;0;n/a;in 2 pools\n",
     ],
 )
 def test_a_clinics_plan_follows_ours_and_zero_differs_from_empty(tmp_path, text):

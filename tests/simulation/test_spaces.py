@@ -37,6 +37,11 @@ def test_a_saved_space_opens_and_follows_a_measure_that_no_ruler_reads(boxes, tm
     assert np.ptp(mesh.vertices_m, axis=0) == pytest.approx([0.55, 0.97, 0.3], abs=2e-4)
 
 
+def test_measures_that_a_small_space_cannot_meet_together_are_refused(boxes):
+    with pytest.raises(InputError, match="Nobody"):
+        boxes.with_measures({"width_cm": 50, "girth_cm": 165})
+
+
 def test_a_space_without_measures_has_its_components(boxes, tmp_path):
     meshes = [boxes.vertices(scores) for scores in ([0, 1], [1, 0], [-1, -1])]
     save_space(ShapeSpace.from_meshes("Bare", meshes, boxes.faces), tmp_path / "bare.npz")

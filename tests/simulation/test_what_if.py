@@ -50,7 +50,7 @@ def test_height_and_bones_stay(people, goal):
     person = people["male"][1]
     now, after = (person.model.points(shape) for shape in (person.shape, simulate(person, goal).shape))
     at = person.model.anatomy.landmark
-    bones = [("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")]
+    bones = [("acromion", "elbow"), ("elbow", "wrist"), ("hip", "knee"), ("knee", "ankle")]
     for side in ("left", "right"):
         for start, end in bones:
             lengths = [np.linalg.norm(each[at(f"{side}_{start}")] - each[at(f"{side}_{end}")]) for each in (now, after)]
@@ -80,6 +80,14 @@ def test_a_waist_target_leads_to_the_weight_that_gives_that_waist(fitted_demo):
     changes = simulate(fitted_demo, Target("waist_who_cm", waist_cm)).changes
     assert changes["waist_who_cm"].after == pytest.approx(waist_cm, abs=0.05)
     assert changes["weight_kg"].after == pytest.approx(58, abs=0.3)
+
+
+def test_every_waist_in_the_range_is_met_where_the_tape_jumps():
+    rng = np.random.default_rng(9)
+    person = baseline_for("female", 155, 80, 55, rng)
+    for waist_cm in np.linspace(*target_range(person, "waist_who_cm"), 40):
+        after_cm = simulate(person, Target("waist_who_cm", waist_cm)).changes["waist_who_cm"].after
+        assert after_cm == pytest.approx(waist_cm, abs=0.3)
 
 
 def test_changes_start_from_what_the_patient_was_told(fitted_demo):
