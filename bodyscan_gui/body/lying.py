@@ -5,17 +5,16 @@ how much this patient spreads.
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.anatomy import Anatomy
-from bodyscan_gui.body.model import BodyModel, load_body_model
+from bodyscan_gui.body.model import BodyModel
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.posing import joint_rows
 from bodyscan_gui.body.skeleton import JOINT_NAMES, LIMITS_RAD, REFERENCE_ARM_RAD, pose_from_degrees
-from bodyscan_gui.patient import Sex
 
 # The share by which each band grows wider, and as much thinner: (mean, standard deviation).
 # docs/dxa.md says where they come from.
@@ -43,19 +42,19 @@ LYING_LIMITS_RAD = LIMITS_RAD + np.column_stack(
 _NEXT_JOINT = {"shoulder": "elbow", "elbow": "wrist", "hip": "knee", "knee": "ankle"}
 
 
-def lying_model(sex: Sex, typical_shape: Floats, bmi: float | None = None) -> BodyModel:
+def lying_model(standing: BodyModel, typical_shape: Floats, bmi: float | None = None) -> BodyModel:
     """Its scores are the standing model's, then `MODE_COUNT` standard normal ones, sized for `typical_shape`."""
-    laid = _laid_down(sex)
+    laid = _laid_down(standing)
     means, spreads = np.array(list(SPREADING.values())).T
     likeness = _SPREADING_LIKENESS + (1 - _SPREADING_LIKENESS) * np.eye(len(spreads))
     amounts = laid.bands @ (spreads[:, None] * np.linalg.cholesky(likeness))
-    moves = laid.spread(laid.standing.points(typical_shape)[..., None])
+    moves = laid.spread(standing.points(typical_shape)[..., None])
     spreading = moves * amounts[:, None]
     softer = _SPREADING_PER_BMI * ((bmi or _USUAL_BMI) - _USUAL_BMI) * (laid.bands @ means)
     template = np.add(laid.template, softer[:, None] * moves[..., 0], dtype=np.float32)
     lengthening = _SPINE_GAIN[1] * np.outer(laid.rise, [0, 1, 0])
     directions = np.concatenate([laid.directions, spreading, lengthening[..., None]], axis=2, dtype=np.float32)
-    return replace(laid.standing, template=template, directions=directions)
+    return replace(standing, template=template, directions=directions)
 
 
 def arm_out_beside_hips_deg(anatomy: Anatomy, points: Floats, gap_m: float) -> float:
@@ -70,7 +69,7 @@ class _LaidDown:
     """A model's template and directions after the usual spreading."""
 
     def __init__(self, standing: BodyModel) -> None:
-        self.standing = standing
+        self._standing = standing
         self._centres, self._across = _bone_frames(standing)
         self.bands, self.rise = _bands(standing), _rise(standing)
         usual = self.bands @ [mean for mean, _ in SPREADING.values()]
@@ -81,15 +80,15 @@ class _LaidDown:
 
     def spread(self, points: Floats) -> Floats:
         """(points, 3, n): the move of each point if its part grew twice as wide about its bone, and lost its depth."""
-        radii = points - np.tensordot(self._centres, points[joint_rows(self.standing.anatomy)], 1)
+        radii = points - np.tensordot(self._centres, points[joint_rows(self._standing.anatomy)], 1)
         moves = self._across[..., None] * np.einsum("pk,pkn->pn", self._across, radii)[:, None]
         moves[:, 2] = -radii[:, 2]
         return moves
 
 
-@cache
-def _laid_down(sex: Sex) -> _LaidDown:
-    return _LaidDown(load_body_model(sex))
+@lru_cache(maxsize=4)
+def _laid_down(standing: BodyModel) -> _LaidDown:
+    return _LaidDown(standing)
 
 
 def _bone_frames(model: BodyModel) -> tuple[Floats, Floats]:

@@ -57,7 +57,9 @@ class Objective:
         self.views = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
         self._evidence = evidence_of(patient, model)
         shape = model.prior.given(patient.height_cm, patient.weight_kg, patient.age_y)
-        self._tables = {each: Table(patient, shape.mean, each, settings) for each in targets if each.is_lying}
+        self._tables = {
+            each: Table(model, patient.bmi, shape.mean, each, settings) for each in targets if each.is_lying
+        }
         stance = self._view_prior()
         self.prior_mean = np.concatenate([shape.mean, stance.mean])
         self._prior_precision = block_diag(settings.shape_prior_weight * shape.precision, stance.precision)

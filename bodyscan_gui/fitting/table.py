@@ -11,6 +11,7 @@ from scipy.linalg import block_diag
 
 from bodyscan_gui.arrays import Floats, Indices
 from bodyscan_gui.body.lying import MODE_COUNT, arm_out_beside_hips_deg, lying_model
+from bodyscan_gui.body.model import BodyModel
 from bodyscan_gui.body.parts import Part
 from bodyscan_gui.body.posing import Posture
 from bodyscan_gui.body.prior import Gaussian
@@ -21,7 +22,6 @@ from bodyscan_gui.fitting.projection import Projection
 from bodyscan_gui.fitting.settings import Settings
 from bodyscan_gui.fitting.stance import lying_pose_prior
 from bodyscan_gui.fitting.target import Target
-from bodyscan_gui.patient import Patient
 
 LYING_SIZE = MODE_COUNT + 1
 STRETCH = MODE_COUNT
@@ -51,8 +51,10 @@ class LyingProjection(Projection):
 
 
 class Table:
-    def __init__(self, patient: Patient, typical_shape: Floats, target: Target, settings: Settings) -> None:
-        self._model = model = lying_model(patient.sex, typical_shape, patient.bmi)
+    def __init__(
+        self, standing: BodyModel, bmi: float | None, typical_shape: Floats, target: Target, settings: Settings
+    ) -> None:
+        self._model = model = lying_model(standing, typical_shape, bmi)
         anatomy, points = model.anatomy, model.points(np.r_[typical_shape, np.zeros(MODE_COUNT)])
         self.prior = _prior(target, arm_out_beside_hips_deg(anatomy, points, gap_m=0.07), settings)
         above_waist = points[: anatomy.vertex_count, 1] > points[anatomy.landmark("tenth_rib"), 1]

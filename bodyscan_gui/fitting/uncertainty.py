@@ -39,6 +39,7 @@ _FLOOR_SHARES = {
 }
 """Error that no outline can remove, such as where the tape would really lie, as a share of the value."""
 _WAIST_LIKENESS = 0.8
+_MOST_TAPE_SHARE = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,11 @@ class Measures:
 
     def without_tape(self, tape_cm: Mapping[str, float]) -> "Measures":
         """Undo `given_tape`: for Gaussians, that is the same update with a negative variance."""
-        return self._updated(tape_cm, -1)
+        taped = self.subset([name for name in self.names if name in tape_cm])
+        tape_sd = TAPE_SD_SHARE * np.array([tape_cm[name] for name in taped.names])
+        # Where the pictures say next to nothing, the last step of the fit can leave more doubt than the tape's own.
+        share = np.linalg.eigvalsh(taped.covariance / np.outer(tape_sd, tape_sd)).max(initial=_MOST_TAPE_SHARE)
+        return self.widened(_MOST_TAPE_SHARE / share)._updated(tape_cm, -1)
 
     def surprise(self, name: str, typed_cm: float) -> float:
         """How many standard deviations a typed measure lies from this one."""

@@ -13,6 +13,7 @@ from bodyscan_gui.fitting.objective import Objective
 from bodyscan_gui.fitting.settings import DEFAULT_SETTINGS
 from bodyscan_gui.fitting.table import STRETCH
 from bodyscan_gui.fitting.target import Target
+from bodyscan_gui.fitting.uncertainty import Measures
 from bodyscan_gui.patient import DXA_TAPE_NAMES
 from bodyscan_gui.segmentation.boxes import Box
 from tests.known_bodies import KnownBody
@@ -129,7 +130,7 @@ def test_what_is_no_scan_of_one_body_fails(body, scan):
 
 def test_lying_spreads_the_hips_and_keeps_the_volume(body):
     standing, shape = body.model, likely_shape(body.model, body.patient)
-    before, after = standing.points(shape), lying_model("male", shape).points(np.r_[shape, np.zeros(MODE_COUNT)])
+    before, after = standing.points(shape), lying_model(standing, shape).points(np.r_[shape, np.zeros(MODE_COUNT)])
     hips = np.abs(before[:, 1] - before[standing.anatomy.landmark("buttock"), 1]) < 0.02
     hips = np.flatnonzero(hips[: len(standing.parts)] & standing.anatomy.region(Part.TRUNK, Part.THIGH))
     assert after[hips, 0].max() / before[hips, 0].max() == pytest.approx(1 + SPREADING["hip"][0], abs=0.01)
@@ -145,3 +146,8 @@ def test_the_gradient_with_a_lying_view_is_that_of_the_energy(body, scan):
         step = 1e-3 * np.eye(len(unknowns))[index]
         up, down = (objective.linearise(unknowns + sign * step, None).energy for sign in (1, -1))
         assert (up - down) / 2e-3 == pytest.approx(2 * gradient[index], rel=0.03, abs=1.5)
+
+
+def test_tape_that_is_all_that_is_known_of_a_girth_can_still_be_taken_out():
+    as_doubtful_as_the_tape = Measures(("hip_cm",), np.array([100.0]), np.array([[1.21**2]]))
+    assert 5**2 < as_doubtful_as_the_tape.without_tape({"hip_cm": 100}).covariance[0, 0] < 10**2

@@ -44,8 +44,9 @@ class ImportPane(QWidget):
         self._work = work
         self.cards: dict[Shot, ShotCard] = {}
         self.offer, self.form = ModelsOffer(work), PatientForm(work)
-        self.swap = button("Swap views", self._swap, "swap-horizontal", "quiet")
-        self.background = button("Background photo", self._toggle_background, "wallpaper", "quiet")
+        self.swap = button("Swap", self._swap, "swap-horizontal", "quiet")
+        self.swap.setToolTip("Swap the kinds of view of the two photos.")
+        self.background = button("Background", self._toggle_background, "wallpaper", "quiet")
         self.background.setToolTip("A photo of the empty scene from the same spot helps when the models are absent.")
         self.guide = button("Print guide", self._print_guide, "file-document-outline", "quiet")
         self.guide.setToolTip("One page on distance, pose, clothing and light.")
@@ -103,7 +104,7 @@ class ImportPane(QWidget):
             card.refresh()
         views = [shot.view for shot in shots if shot.view]
         self.swap.setVisible(len(views) == len({view.kind for view in views} - {ViewKind.DXA}) == 2)
-        self.background.setText(" Remove background" if self._work.masking.background else " Background photo")
+        self.background.setText(" No background" if self._work.masking.background else " Background")
 
     def _lay_out(self, shots: list[Shot]) -> None:
         for shot, card in self.cards.items():

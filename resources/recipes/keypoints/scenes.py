@@ -93,7 +93,7 @@ def random_lying_pose(anatomy: Anatomy, points: Floats, rng: np.random.Generator
 
 def lying_scene(sex: Sex, shape: Floats, rng: np.random.Generator) -> tuple[Mask, Floats]:
     """A DXA outline, cut off where the table ends, and its keypoints."""
-    points = lying_model(sex, shape).points(np.r_[shape, 1.5 * rng.normal(size=MODE_COUNT)])
+    points = lying_model(load_body_model(sex), shape).points(np.r_[shape, 1.5 * rng.normal(size=MODE_COUNT)])
     px_per_m, far_m = 140, 1000
     shot = Shot(0, (200, 330), px_per_m * far_m, far_m, points[:, 1].max() / 2, roll_deg=rng.normal(0, 0.7))
     anatomy = load_body_model(sex).anatomy
