@@ -11,6 +11,7 @@ from bodyscan_gui.errors import InputError
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
     from bodyscan_gui.records.store import Records
+    from bodyscan_gui.trained import TrainedModel
 
 SUMMARY = "list, follow up, sign, move or delete"
 
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parsers[name].add_argument("--patient", metavar="ID", required=name != "audit")
     for name in ("move", "recompute"):
         parsers[name].add_argument("--calibration", type=Path, metavar="FILE")
+        parsers[name].add_argument("--model", type=Path, metavar="FILE")
     arguments.add_report_options(parsers["sign"])
     parsers["amend"].add_argument("--reason", required=True, metavar="TEXT")
     parsers["measured"].add_argument("method", choices=("dxa", "bioimpedance", "tape"))
@@ -86,7 +88,8 @@ def _amend(records: "Records", options: argparse.Namespace) -> None:
 
 def _move(records: "Records", options: argparse.Namespace) -> None:
     """give a visit to the right patient"""
-    moved = records.visits.move(options.visit, records.patients.with_id(options.patient).key, _calibration(options))
+    key = records.patients.with_id(options.patient).key
+    moved = records.visits.move(options.visit, key, _calibration(options), _model(options))
     print(f"Moved. Check the height and weight, and sign revision {moved.record.revisions[-1].number}.")
 
 
@@ -108,7 +111,7 @@ def _recompute(records: "Records", options: argparse.Namespace) -> None:
 
     key = records.patients.with_id(options.patient).key
     with progress_bar() as progress:
-        count = records.follow_up.recompute(key, _calibration(options), progress)
+        count = records.follow_up.recompute(key, _calibration(options), progress, _model(options))
     print("Visits recomputed:", count)
 
 
@@ -122,3 +125,9 @@ def _calibration(options: argparse.Namespace) -> "Calibration | None":
     from bodyscan_gui.calibration import Calibration
 
     return Calibration.load(options.calibration) if options.calibration else None
+
+
+def _model(options: argparse.Namespace) -> "TrainedModel | None":
+    from bodyscan_gui.trained import TrainedModel
+
+    return TrainedModel.load(options.model) if options.model else None

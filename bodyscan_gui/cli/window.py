@@ -3,11 +3,12 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 
 from bodyscan_gui.errors import InputError
 
 
-def run(options: argparse.Namespace, demo: bool = False) -> None:
+def run(options: argparse.Namespace, demo: bool = False, cohort: Path | None = None) -> None:
     # Qt would abort the process with a page of plugin names.
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise InputError(
@@ -20,4 +21,4 @@ def run(options: argparse.Namespace, demo: bool = False) -> None:
         require_local(data_dir)
     from bodyscan_gui.ui import app
 
-    sys.exit(app.run(demo, data_dir))
+    sys.exit(app.run(demo, data_dir, cohort))

@@ -38,6 +38,7 @@ class Summary:
     messages: tuple[Message, ...]
     values: Mapping[str, Estimate]
     view_kinds: tuple[ViewKind, ...]
+    trained_model: str = ""
 
     @classmethod
     def of(cls, result: Result) -> "Summary":
@@ -45,7 +46,9 @@ class Summary:
 
         basis = Basis(result.model_version, result.predictor_version or predictor_version(), result.calibration_digest)
         kinds = tuple(each.view.kind for each in result.fit.views) if result.fit else ()
-        return cls(result.patient, basis, result.calibration_name, result.messages, result.values, kinds)
+        return cls(
+            result.patient, basis, result.calibration_name, result.messages, result.values, kinds, result.trained_model
+        )
 
     @property
     def status(self) -> Status:
@@ -74,4 +77,5 @@ class Summary:
             calibration_name=self.calibration_name,
             calibration_digest=self.basis.calibration_digest,
             predictor_version=self.basis.predictor_version,
+            trained_model=self.trained_model,
         )

@@ -19,6 +19,7 @@ from bodyscan_gui.records.revisions import VisitRecord, require_visit, select_vi
 
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
+    from bodyscan_gui.trained import TrainedModel
 
 
 class FollowUp:
@@ -55,8 +56,14 @@ class FollowUp:
                 shape = fit.shape if (fit := read_fit(db, key)) else None
         return None if shape is None else point.summary.body(shape)
 
-    def recompute(self, patient_key: str, calibration: "Calibration | None" = None, progress: Progress = silent) -> int:
-        """Analyse each visit's masks again with today's model and `calibration`, and return how many needed it.
+    def recompute(
+        self,
+        patient_key: str,
+        calibration: "Calibration | None" = None,
+        progress: Progress = silent,
+        model: "TrainedModel | None" = None,
+    ) -> int:
+        """Analyse each visit's masks again with today's models and `calibration`, and return how many needed it.
 
         The new numbers lie beside the filed ones, and only trends and comparisons use them.
         """
@@ -72,7 +79,7 @@ class FollowUp:
                 fit = read_fit(db, visit.standing.key)
             views = [each.view for each in fit.views] if fit else []
             share = part_of(progress, at / len(visits), (at + 1) / len(visits))
-            result = analyze(filed.patient, views, calibration=calibration, progress=share)
+            result = analyze(filed.patient, views, calibration=calibration, model=model, progress=share)
             summary = Summary.of(result)
             with self._database.writing() as db:
                 require_visit(db, visit.id, visit.stamp)

@@ -22,6 +22,7 @@ from bodyscan_gui.results import Result
 
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
+    from bodyscan_gui.trained import TrainedModel
 
 _LASTING = frozenset({Condition.LIMB_LOSS, Condition.CONTOURING_SURGERY})
 _SIGNED = "This visit is signed, and cannot change: amend it instead."
@@ -121,7 +122,13 @@ class Visits:
             self._audit.log(db, f"Started revision {visit.revisions[-1].number + 1}", visit.patient_key, visit_id)
         return self.open(visit_id)
 
-    def move(self, visit_id: str, patient_key: str, calibration: "Calibration | None" = None) -> OpenedVisit:
+    def move(
+        self,
+        visit_id: str,
+        patient_key: str,
+        calibration: "Calibration | None" = None,
+        model: "TrainedModel | None" = None,
+    ) -> OpenedVisit:
         """Give a visit to the right patient. A signed one gets a new revision, to be signed under the right name."""
         opened = self.open(visit_id)
         source = opened.record.patient_key
@@ -129,7 +136,7 @@ class Visits:
             raise InputError("The visit is this patient's already.")
         with self._database.reading() as db:
             identity = require_patient(db, patient_key).identity
-        contents = _made_out_to(opened.contents, identity, opened.record.date, calibration)
+        contents = _made_out_to(opened.contents, identity, opened.record.date, calibration, model)
         with self._database.writing() as db:
             visit = require_visit(db, visit_id, opened.record.stamp)
             require_patient(db, patient_key)
@@ -198,7 +205,13 @@ def _next_revision(db: Connection, visit: VisitRecord, patient_key: str, reason:
     return db.execute(query, (visit.id, visit.revisions[-1].number + 1, patient_key, reason)).lastrowid or 0
 
 
-def _made_out_to(contents: Contents, who: Identity, day: datetime.date, calibration: "Calibration | None") -> Contents:
+def _made_out_to(
+    contents: Contents,
+    who: Identity,
+    day: datetime.date,
+    calibration: "Calibration | None",
+    model: "TrainedModel | None",
+) -> Contents:
     """Under another sex or age the numbers are wrong too, and are worked out again from the masks."""
     form, result = contents.form, contents.result
     unnamed = replace(who, name="", patient_id="")
@@ -220,6 +233,6 @@ def _made_out_to(contents: Contents, who: Identity, day: datetime.date, calibrat
 
             reused = [message for message in result.messages if message.code == REUSED]
             views = [each.view for each in result.fit.views] if result.fit else []
-            result = analyze(replace(patient, age_y=age_y), views, calibration=calibration)
+            result = analyze(replace(patient, age_y=age_y), views, calibration=calibration, model=model)
             result = replace(result, messages=(*result.messages, *reused))
     return Contents(Form(replace(who, sex=sex), typed, form.conditions), contents.views, result)

@@ -74,7 +74,7 @@ class TrainedModel:
         patient = result.patient
         if result.fit is None or not result.values:
             return result
-        if reason := self._obstacle(patient):
+        if reason := self._obstacle(patient, result.model_version):
             note = Message(Status.OK, "trained_model_unused", f"The trained model was not used: {reason}.")
             return replace(result, messages=(*result.messages, note))
         assert patient.weight_kg is not None
@@ -101,8 +101,9 @@ class TrainedModel:
             predictor_version="built-in+" * (not replaces) + TRAINED_PREFIX + self.digest,
         )
 
-    def _obstacle(self, patient: Patient) -> str:
+    def _obstacle(self, patient: Patient, body_model: str) -> str:
         reasons = {
+            "it reads the shapes of another body model": body_model != self.provenance.model_version,
             f"it was trained on too few {patient.sex} patients": patient.sex not in self.by_sex,
             "it does not hold with the stated condition": bool(patient.conditions),
             "it needs a typed weight": patient.weight_kg is None,

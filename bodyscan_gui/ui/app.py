@@ -38,7 +38,7 @@ def open_window(app: QApplication, settings_folder: Path, data_dir: Path | None)
     return window
 
 
-def run(demo: bool = False, data_dir: Path | None = None) -> int:
+def run(demo: bool = False, data_dir: Path | None = None, cohort: Path | None = None) -> int:
     """Open the window, with the synthetic demo patient if asked, and return the exit status once it is closed."""
     app = QApplication(["BodyScan"])
     _log_to(platformdirs.user_log_path("BodyScan", appauthor=False, ensure_exists=True) / "workstation.log")
@@ -48,6 +48,8 @@ def run(demo: bool = False, data_dir: Path | None = None) -> int:
         window.work.load_demo()
     else:
         window.work.warm_up()
+    if cohort:
+        window.open_cohort().open_results(cohort)
     return app.exec()
 
 

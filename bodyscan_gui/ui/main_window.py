@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
+from bodyscan_gui.ui.cohort.window import CohortWindow
 from bodyscan_gui.ui.correct_pane.pane import CorrectPane
 from bodyscan_gui.ui.dialogs.calibration import CalibrationDialog
 from bodyscan_gui.ui.dialogs.clinic import ClinicDialog
@@ -24,6 +25,7 @@ from bodyscan_gui.ui.report_pane.pane import ReportPane
 from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.status_bar import StatusBar
+from bodyscan_gui.ui.widgets.confirm import confirm
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button, restyle
 
@@ -57,6 +59,7 @@ class MainWindow(QMainWindow):
         patients = add_command(self, "patients", self.show_patients)
         steps = [add_command(self, f"step_{n + 1}", partial(self.go_to, pane)) for n, pane in enumerate(self._onward)]
         sheets = [add_command(self, name, partial(self.open_sheet, name)) for name in _SHEETS]
+        sheets.insert(0, add_command(self, "cohort", self.open_cohort))
         self.header = Header(work.visit, steps, patients, add_command(self, "new_visit", self.new_visit), sheets)
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
         add_command(self, "next_step", self.status.next.click)
@@ -100,6 +103,16 @@ class MainWindow(QMainWindow):
         kind = _SHEETS[name]
         (self.findChild(kind) or kind(self, self.work)).open()
 
+    def open_cohort(self) -> CohortWindow:
+        window = next(iter(self._cohort_windows()), None) or CohortWindow(self, self.work)
+        window.show()
+        window.raise_()
+        window.activateWindow()
+        return window
+
+    def _cohort_windows(self) -> list[CohortWindow]:
+        return [window for window in self.findChildren(CohortWindow) if window.isVisible()]
+
     def new_visit(self) -> None:
         if self._may_discard("Start a new visit"):
             self.work.visit.clear()
@@ -125,7 +138,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.import_pane.form.commit()
         self.work.filing.flush()
-        if not self._may_discard("Close BodyScan"):
+        if not all(window.close() for window in self._cohort_windows()) or not self._may_discard("Close BodyScan"):
             event.ignore()
             return
         self.work.settings.store.setValue("geometry", self.saveGeometry())
@@ -148,7 +161,8 @@ class MainWindow(QMainWindow):
 
     def _add_files(self, paths: list[Path], are_scans: bool = False) -> None:
         """After a report has gone out, new photos are most likely the next patient's."""
-        if self.work.reporting.is_kept and not self._ask(
+        if self.work.reporting.is_kept and not confirm(
+            self,
             "This visit's report has been saved or printed.",
             "Whose photos are these?",
             "This patient's",
@@ -207,18 +221,9 @@ class MainWindow(QMainWindow):
         if not filing.problem:
             return True
         cost = f"{filing.problem} What was typed and corrected since will be lost."
-        if is_accepted := self._ask("This visit is not saved.", cost, action, safe="Keep working"):
+        if is_accepted := confirm(self, "This visit is not saved.", cost, action, safe="Keep working"):
             filing.abandon()
         return is_accepted
-
-    def _ask(self, state: str, question: str, choice: str, *, safe: str) -> bool:
-        """Whether the user made `choice`. Enter and Escape both give the safe answer."""
-        box = configured(QMessageBox(self), windowTitle="BodyScan", text=state, informativeText=question)
-        chosen = box.addButton(choice, QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(box.addButton(safe, QMessageBox.ButtonRole.RejectRole))
-        box.exec()
-        box.deleteLater()
-        return box.clickedButton() is chosen
 
 
 def _files(data: QMimeData) -> list[Path]:

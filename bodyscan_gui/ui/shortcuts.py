@@ -34,6 +34,7 @@ GROUPS = {
         "save": Command("Save the report", ("Ctrl+S",), "content-save-outline"),
         "print": Command("Print the report", ("Ctrl+P",), "printer-outline"),
         "sign": Command("Sign the visit", ("Ctrl+Shift+S",), "draw-pen"),
+        "cohort": Command("Cohort", ("Ctrl+K",), "account-group-outline"),
         "calibration": Command("Calibration", ("Ctrl+L",), "tune-variant"),
         "settings": Command("Settings", ("Ctrl+,",), "cog-outline"),
         "help": Command("Help", ("F1",), "help-circle-outline"),

@@ -27,7 +27,7 @@ def test_a_mistyped_command_gets_one_line(bodyscan, line, cause):
 def test_the_window_opens_and_its_exit_code_is_the_command_s(bodyscan, monkeypatch, line, demo):
     opened = []
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    monkeypatch.setattr("bodyscan_gui.ui.app.run", lambda demo: opened.append(demo) or 7)
+    monkeypatch.setattr("bodyscan_gui.ui.app.run", lambda demo, *_: opened.append(demo) or 7)
     with pytest.raises(SystemExit, match="7"):
         bodyscan(line)
     assert opened == [demo]

@@ -30,6 +30,10 @@ class RowView:
     def is_corrected(self) -> bool:
         return self.view is not self.automatic
 
+    @property
+    def paintable(self) -> View:
+        return _found(self.automatic)
+
 
 class RowReader:
     def __init__(self, settings: BatchSettings) -> None:
@@ -52,9 +56,7 @@ class RowReader:
 
     def _corrected(self, key: str, automatic: View) -> RowView:
         view = self.corrections.applied(key, automatic)
-        if view is not automatic:
-            view = replace(view, messages=tuple(each for each in view.messages if each.code != "no_mask"))
-        return RowView(key, automatic, view)
+        return RowView(key, automatic, view if view is automatic else _found(view))
 
     def _automatic(self, key: str, kind: ViewKind, photo: Photo) -> View:
         if photo.mask is not None:
@@ -70,3 +72,8 @@ class RowReader:
         # Asked again, because the first photo may have brought the networks.
         self._cache.put(digest_of(key, self._settings.masking_basis()), view)
         return view
+
+
+def _found(view: View) -> View:
+    """Once someone draws the mask, it no longer matters that nobody was found in the photo."""
+    return replace(view, messages=tuple(each for each in view.messages if each.code != "no_mask"))

@@ -17,6 +17,7 @@ FOLDS = 5
 LEAST_PEOPLE = 20
 """Of one sex. With fewer, no left-out error can stand for the 90th percentile."""
 _COVERAGE = 0.9
+_POWERS = np.linspace(0, 2, 21)
 
 
 class Method(StrEnum):
@@ -111,10 +112,10 @@ def interval_sizes(sample: Sample, left_out_values: Floats) -> tuple[Floats, Flo
         own = sample.rows(known)
         errors = np.abs(left_out_values[known, column] - own.targets[name].to_numpy())
         count = own.people.max() + 1
-        logs = np.log([own.weight_kg, errors + 0.25 * errors.mean() + 1e-12])
-        (variance, shared), _ = np.cov(logs, aweights=own.once_each)
-        # A ridge keeps the power near zero until there are people enough to show it.
-        power = np.clip(shared / (variance + 1 / count), 0, 2)
+        # The likeliest power under Laplace errors, held near zero until there are people enough to show it.
+        relative = own.weight_kg / np.exp(np.average(np.log(own.weight_kg), weights=own.once_each))
+        mean_errors = np.average(errors / relative ** _POWERS[:, None], axis=1, weights=own.once_each)
+        power = _POWERS[np.argmin(count * np.log(mean_errors + 1e-12) + _POWERS**2 / 2)]
         # Conformal prediction's allowance for a small sample.
         level = min(1.0, _COVERAGE * (count + 1) / count)
         width = np.quantile(errors / own.weight_kg**power, level, weights=own.once_each, method="inverted_cdf")

@@ -58,7 +58,8 @@ def train_model(
             f"reference value; the two tables have {study.rows['subject'].nunique()} fitted people in common."
         )
 
-    by_sex, errors = {}, []
+    by_sex = {}
+    errors: list[dict[str, object]] = []
     with one_blas_thread():
         for done, (sex, sample) in enumerate(samples.items()):
             share = part_of(progress, done / len(samples), (done + 1) / len(samples))

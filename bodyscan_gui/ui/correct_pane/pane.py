@@ -14,8 +14,8 @@ from bodyscan_gui.ui.correct_pane.figures import LiveFigures
 from bodyscan_gui.ui.correct_pane.tools import BrushTool, KeypointTool, PolygonTool, SelectTool
 from bodyscan_gui.ui.look.colours import ATTENTION, BODY, MASK
 from bodyscan_gui.ui.shortcuts import COMMANDS, add_command
+from bodyscan_gui.ui.state.desk import MaskDesk
 from bodyscan_gui.ui.state.shot import Shot
-from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.legend import legend
 from bodyscan_gui.ui.widgets.notices import MessageList, Notice, Placeholder
 from bodyscan_gui.ui.widgets.parts import (
@@ -37,7 +37,7 @@ _BRUSH_RADII_PX = (2, 3, 4, 6, 8, 12, 16, 22, 30, 42, 60, 84)
 
 
 class CorrectPane(QStackedWidget):
-    def __init__(self, work: Workstation) -> None:
+    def __init__(self, work: MaskDesk) -> None:
         super().__init__()
         self._work = work
         self._shots: list[Shot] = []

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from bodyscan_gui.segmentation import editing
 from bodyscan_gui.ui.correct_pane.canvas import MaskCanvas
 from bodyscan_gui.ui.look.colours import ATTENTION, MASK
+from bodyscan_gui.ui.state.desk import MaskDesk
 from bodyscan_gui.ui.state.shot import Shot
-from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.views import KEYPOINT_NAMES, Keypoints, View
 
 _GRAB_PX = 12
@@ -49,7 +49,7 @@ class Tool:
     repaints_all = False
     """Whether moving the pointer changes more than the brush's own neighbourhood."""
 
-    def __init__(self, canvas: MaskCanvas, work: Workstation) -> None:
+    def __init__(self, canvas: MaskCanvas, work: MaskDesk) -> None:
         self.canvas, self.work = canvas, work
 
     def press(self, shot: Shot, point: QPointF, add: bool) -> None: ...
@@ -76,7 +76,7 @@ class SelectTool(Tool):
 
 
 class BrushTool(Tool):
-    def __init__(self, canvas: MaskCanvas, work: Workstation, *, adds: bool = True, snaps: bool = False) -> None:
+    def __init__(self, canvas: MaskCanvas, work: MaskDesk, *, adds: bool = True, snaps: bool = False) -> None:
         super().__init__(canvas, work)
         self._adds, self._snaps = adds, snaps
         self._adding, self._last = adds, QPointF()
@@ -125,7 +125,7 @@ class BrushTool(Tool):
 class PolygonTool(Tool):
     hint = "Click each corner, then the first again or Enter. Start with the right button to remove the area."
 
-    def __init__(self, canvas: MaskCanvas, work: Workstation) -> None:
+    def __init__(self, canvas: MaskCanvas, work: MaskDesk) -> None:
         super().__init__(canvas, work)
         self._corners: list[QPointF] = []
         self._adding = True
@@ -166,7 +166,7 @@ class KeypointTool(Tool):
     hint = "Drag a point onto the middle of its joint. Squares are the patient's left, and circles the right."
     repaints_all = True
 
-    def __init__(self, canvas: MaskCanvas, work: Workstation) -> None:
+    def __init__(self, canvas: MaskCanvas, work: MaskDesk) -> None:
         super().__init__(canvas, work)
         self._held: int | None = None
         self._moved: Keypoints | None = None

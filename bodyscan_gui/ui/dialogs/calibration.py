@@ -11,6 +11,7 @@ from bodyscan_gui.quantities import describe
 from bodyscan_gui.report.units import format_value
 from bodyscan_gui.ui.dialogs.sheet import Sheet
 from bodyscan_gui.ui.dialogs.station import StationPage
+from bodyscan_gui.ui.dialogs.trained_model import TrainedModelPage
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, ask_where_to_save, pattern
@@ -42,6 +43,8 @@ class CalibrationDialog(Sheet):
         self.tabs = QTabWidget()
         self.tabs.addTab(frame(protocol), "Tape protocol")
         self.tabs.addTab(self.station, "Camera station")
+        self.trained = TrainedModelPage(work)
+        self.tabs.addTab(self.trained, "Trained model")
         self.tabs.setMinimumHeight(430)
         self.fill(self.tabs, width_px=760)
         self._show(None)

@@ -16,7 +16,7 @@ _TITLES = {
     Group.INDEX: "Indices",
     Group.LENGTH: "Lengths",
     Group.SIZE: "Volumes and surface",
-    None: "From the calibration",
+    None: "Learned on your own data",
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 

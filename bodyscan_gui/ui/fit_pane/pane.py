@@ -110,7 +110,8 @@ class FitPane(QStackedWidget):
             for page in (self._outlines, self._charts):
                 self.tabs.setTabVisible(self.tabs.indexOf(page), fit is not None)
             calibration = f"calibration {result.calibration_name}" if result.calibration_name else "no calibration"
-            self._provenance.setText(f"Model {result.model_version}, {calibration}")
+            trained = result.trained_model and f"\nTrained model {result.trained_model}"
+            self._provenance.setText(f"Model {result.model_version}, {calibration}{trained}")
         self.tape.show_body((result.patient.sex, body) if result and body else None)
         self._draw_body()
 

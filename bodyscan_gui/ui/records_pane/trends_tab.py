@@ -165,8 +165,9 @@ class TrendsTab(QWidget):
     def _recompute(self) -> None:
         if self._dossier is not None:
             key, calibration = self._dossier.patient.key, self._work.fitting.calibration
+            model = self._work.fitting.trained_model
             self._work.archive.change(
-                lambda records, progress: records.follow_up.recompute(key, calibration(), progress),
+                lambda records, progress: records.follow_up.recompute(key, calibration(), progress, model()),
                 lane=Lane.BACKUP,
                 title="Recomputing the visits",
             )

@@ -31,7 +31,7 @@ class VisitsTab(QWidget):
     def __init__(self, work: Workstation, transfers: Transfers) -> None:
         super().__init__()
         self._work = work
-        self._dossier: Dossier | None = None
+        self._hidden: frozenset[str] = frozenset()
         widths = {"Date": 104, "State": 0, "From": 150, **dict.fromkeys(_SHOWN, -84)}
         self.table = Table("Visits", widths)
         self.resume = button("Continue", self._resume, "pencil-outline", "primary")
@@ -57,17 +57,17 @@ class VisitsTab(QWidget):
         return self.table.current
 
     def show_dossier(self, dossier: Dossier) -> None:
-        self._dossier, visits, before = dossier, dossier.visits[::-1], self.table.current
+        self._hidden, visits, before = dossier.hidden_names, dossier.visits[::-1], self.table.current
         current = next((at for at, visit in enumerate(visits) if before and visit.id == before.id), 0)
-        self.table.fill(((visit, self._cells(visit, dossier.hidden_names)) for visit in visits), current)
+        self.table.fill(((visit, self._cells(visit)) for visit in visits), current)
         self._offer()
 
-    def _cells(self, visit: "VisitRecord", hidden: frozenset[str]) -> list[str]:
+    def _cells(self, visit: "VisitRecord") -> list[str]:
         summary, units = visit.summary, self._work.settings.units
         sources = [kind.label for kind in dict.fromkeys(summary.view_kinds)] or ["Tape"] if summary else []
         values = [
             format_value(name, estimate.value, units)
-            if summary and name not in hidden and (estimate := summary.estimate(name))
+            if summary and name not in self._hidden and (estimate := summary.estimate(name))
             else ""
             for name in _SHOWN.values()
         ]
@@ -81,8 +81,7 @@ class VisitsTab(QWidget):
         self.report.setVisible(visit is not None and visit.revisions[0].signed_at is not None)
         self.amend.setVisible(visit is not None and not is_draft)
         self.more.setEnabled(visit is not None)
-        # The form would put the measured fat on screen.
-        self.measured.setEnabled(visit is not None and not (self._dossier and self._dossier.patient.hide_sensitive))
+        self.measured.setEnabled(visit is not None)
         self._fhir.setEnabled(bool(visit and visit.summary))
         self._dicom.setEnabled(bool(visit and visit.standing.signed_at))
         for action in (self._redate, self._discard):
@@ -113,18 +112,20 @@ class VisitsTab(QWidget):
             self,
             visit.measurements,
             self._work.settings.units,
+            self._hidden,
             lambda values: archive.change(lambda records, _: records.visits.set_measurements(visit.id, values)),
         )
 
     def _move(self) -> None:
         visit, patients, calibration = self._visit, PatientList(self._work), self._work.fitting.calibration
+        model = self._work.fitting.trained_model
         patients.setMinimumHeight(260)
         patients.reload()
 
         def submit() -> None:
             if (target := patients.current) is None or target.key == visit.patient_key:
                 raise InputError("Choose the patient whose visit this really is.")
-            self._change(visit, lambda records, _: records.visits.move(visit.id, target.key, calibration()))
+            self._change(visit, lambda records, _: records.visits.move(visit.id, target.key, calibration(), model()))
 
         text = "It takes that patient's name, sex and age. Check its height and weight afterwards, and sign it."
         Form(self, f"Move the visit of {format_day(visit.date)}", text, "Move", submit, patients).open()

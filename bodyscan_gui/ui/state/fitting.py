@@ -21,10 +21,11 @@ from bodyscan_gui.views import View
 
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
+    from bodyscan_gui.trained import TrainedModel
 
 _TYPING_PAUSE_MS = 300
 _BRUSH_PAUSE_MS = 900
-_SETTINGS_USED = ("calibration", "station_focal_px", "station_size_px")
+_SETTINGS_USED = ("calibration", "trained_model", "station_focal_px", "station_size_px")
 
 
 class Fitting(QObject):
@@ -41,6 +42,7 @@ class Fitting(QObject):
         self._pause.timeout.connect(self._run_unless_held)
         self._is_held = False
         self.calibration = _loader(settings.calibration)
+        self.trained_model = _model_loader(settings.trained_model)
         self.reviewer: Callable[[], Callable[[Result], Result]] = lambda: lambda result: result
         """Gives, as each fit starts, the function through which its worker passes the result."""
         self._shots: list[Shot] = []
@@ -100,12 +102,13 @@ class Fitting(QObject):
 
     def reload_calibration(self) -> None:
         self.calibration = _loader(self._settings.calibration)
+        self.trained_model = _model_loader(self._settings.trained_model)
         self._start_over()
 
     def _analyze(self, previous: Result | None) -> None:
         self._pause.stop()
         patient, shots, calibration = self._visit.reading.patient, self._visit.ready_shots, self.calibration
-        self.problem = ""
+        self.problem, model = "", self.trained_model
         if patient is not None and not self._visit.obstacle:
             views = [self._at_station(shot.view) for shot in shots if shot.view]
             quick, review = previous is not None, self.reviewer()
@@ -119,6 +122,7 @@ class Fitting(QObject):
                     patient,
                     views,
                     calibration=calibration(),
+                    model=model(),
                     weight_check=weight_check,
                     previous=previous,
                     progress=progress,
@@ -168,5 +172,18 @@ def _loader(path: Path | None) -> Callable[[], "Calibration | None"]:
             return Calibration.load(path)
         except InputError as error:
             raise InputError(f"{error} Choose another calibration, or none, under Calibration.") from error
+
+    return load
+
+
+def _model_loader(path: Path | None) -> Callable[[], "TrainedModel | None"]:
+    @cache
+    def load() -> "TrainedModel | None":
+        from bodyscan_gui.trained import TrainedModel
+
+        try:
+            return TrainedModel.load(path) if path else None
+        except InputError as error:
+            raise InputError(f"{error} Choose another trained model, or none, under Calibration.") from error
 
     return load

@@ -38,6 +38,7 @@ class Ending(Enum):
 
 @dataclass(eq=False)
 class Job:
+    lane: Lane
     title: str
     """Shown with a progress bar and a Cancel button. A job without one runs unseen."""
     on_done: Callable[[Any], object] | None
@@ -81,7 +82,7 @@ class JobRunner(QObject):
         on_failed: Callable[[str], object] | None = None,
         on_cancelled: Callable[[], object] | None = None,
     ) -> Job:
-        job = Job(title, on_done, on_failed or self.failed.emit, on_cancelled)
+        job = Job(lane, title, on_done, on_failed or self.failed.emit, on_cancelled)
         if self._closed:
             job.ending = Ending.CANCELLED
             return job

@@ -1,0 +1,89 @@
+"""Looking through a cohort: the table or the contact sheet, and the chosen row beside it."""
+
+from collections import Counter
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTreeView, QWidget
+
+from bodyscan_gui.messages import Status
+from bodyscan_gui.ui.cohort.contact_sheet import ContactSheet, OverlayView
+from bodyscan_gui.ui.cohort.table import NAMES, CohortTable, Entry
+from bodyscan_gui.ui.look.colours import BODY, MASK
+from bodyscan_gui.ui.widgets.legend import legend
+from bodyscan_gui.ui.widgets.notices import Notice
+from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, row
+from bodyscan_gui.ui.widgets.segments import Segments
+
+_WIDTHS_PX = (150, 76, 68, 84, 40, 50, 76, 76, 72, 96)
+_SIDE_PX = 300
+
+
+class Browser(QWidget):
+    correction_asked = Signal(object)
+
+    def __init__(self, table: CohortTable) -> None:
+        super().__init__()
+        self._table = table
+        self.list = configured(QTreeView(), rootIsDecorated=False, uniformRowHeights=True, accessibleName="Rows")
+        self.list.setModel(table)
+        self.list.sortByColumn(NAMES.index("status"), Qt.SortOrder.AscendingOrder)
+        self.list.setSortingEnabled(True)
+        for section, width_px in enumerate(_WIDTHS_PX):
+            self.list.setColumnWidth(section, width_px)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.sheet = ContactSheet(table)
+        self.sheet.setSelectionModel(self.list.selectionModel())
+        self.sheet.setSelectionBehavior(QTreeView.SelectionBehavior.SelectRows)
+        self._views = QStackedWidget()
+        for view in (self.list, self.sheet):
+            self._views.addWidget(view)
+            view.doubleClicked.connect(self._ask)
+        self.look = Segments({0: "Table", 1: "Contact sheet"}, 0)
+        self.look.chosen.connect(self._views.setCurrentIndex)
+        self.only = Segments({None: "", **dict.fromkeys(reversed(Status), "")})
+        self.only.chosen.connect(table.show_only)
+
+        self._name, self._overlays, self._message = label("", "heading"), OverlayView(), Notice()
+        self.correct = button("Correct the masks", self._ask, "brush", "primary")
+        self.correct.setShortcut(Qt.Key.Key_Return)
+        key = legend({"Mask": MASK, "Fitted body": BODY})
+        side = frame(column(self._name, self._overlays, key, self._message, self.correct, gap=10, margin=16), "card")
+        side.setFixedWidth(_SIDE_PX)
+        rows = frame(column(row(self.look, None, self.only), self._views, gap=10, margin=12), "card")
+        self.setLayout(row(rows, side, gap=12))
+        self.list.selectionModel().currentChanged.connect(self._refresh)
+        table.dataChanged.connect(self._count)
+        table.modelReset.connect(self._start_at_top)
+
+    @property
+    def current(self) -> Entry | None:
+        index = self.list.currentIndex()
+        return self._table.shown[index.row()] if index.isValid() else None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        (self.sheet if self.look.value else self.list).setFocus()
+
+    def _ask(self) -> None:
+        if self.correct.isEnabled():
+            self.correction_asked.emit(self.current)
+
+    def _start_at_top(self) -> None:
+        self.list.setCurrentIndex(self._table.index(0, 0))
+        self._count()
+
+    def _count(self) -> None:
+        counts = Counter(each.cells["status"] for each in self._table.entries)
+        for status, title in {None: "All", Status.FAILED: "Failed", Status.REVIEW: "Review", Status.OK: "OK"}.items():
+            self.only.buttons[status].setText(f"{title} {counts[status] if status else counts.total():,}")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        entry = self.current
+        name = entry.text("id", self._table.units) if entry else ""
+        self._name.setText(self._name.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _SIDE_PX - 40))
+        overlays = self._table.overlays(entry.position) if entry else []
+        self._overlays.show_overlays(overlays)
+        tone = entry.status if entry and entry.status is not Status.OK else "accent"
+        self._message.say(entry.text("message", self._table.units) if entry else "", tone)
+        self.correct.setEnabled(bool(overlays) or (entry is not None and entry.cells["message_codes"] == "no_mask"))

@@ -1,0 +1,92 @@
+"""The cohort window's own jobs and visit. Nothing here is filed, and the patient at the workstation never waits."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from bodyscan_gui.patient import Patient
+from bodyscan_gui.progress import Progress
+from bodyscan_gui.ui.state.details import Details
+from bodyscan_gui.ui.state.engine import Engine
+from bodyscan_gui.ui.state.fitting import Fitting
+from bodyscan_gui.ui.state.jobs import JobRunner
+from bodyscan_gui.ui.state.masking import Masking
+from bodyscan_gui.ui.state.networks import Networks
+from bodyscan_gui.ui.state.outlining import outlined_as
+from bodyscan_gui.ui.state.settings import Settings
+from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.ui.state.visit import Visit
+from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.views import View
+
+if TYPE_CHECKING:
+    from bodyscan_gui.research.cohort.review import Cohort
+
+_MODULES = tuple(
+    f"bodyscan_gui.research.{name}" for name in ("batch", "cohort.review", "training.train", "validation.validate")
+)
+
+OpenedRow = tuple[Patient, Mapping[str, tuple[Shot, View]]]
+"""By manifest column, a shot with the automatic mask, and the view with any earlier correction."""
+
+
+class _BorrowedEngine(Engine):
+    """Imports through the workstation's engine, but does not hold it: an hour's batch would stop its imports."""
+
+    def __init__(self, shared: Engine) -> None:
+        super().__init__()
+        self._shared = shared
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self.load(*_MODULES)
+        yield
+
+    def load(self, *modules: str) -> None:
+        with self._shared.in_use():
+            self._shared.load(*modules)
+
+
+class CohortDesk:
+    def __init__(self, work: Workstation) -> None:
+        self.settings = Settings(work.settings.folder / "cohort")
+        self.settings.units = work.settings.units
+        self.jobs = JobRunner()
+        self.jobs.engine = _BorrowedEngine(work.jobs.engine)
+        self.visit = Visit()
+        self.masking = Masking(self.visit, Networks(self.settings, self.jobs), self.jobs)
+        self.fitting = Fitting(self.visit, self.settings, self.jobs)
+        self._shots: dict[str, tuple[Shot, View | None]] = {}
+
+    def enter(self, cohort: "Cohort", row: OpenedRow) -> None:
+        """An earlier correction comes as a first edit, so that Reset goes back to the automatic mask."""
+        patient, shots = row
+        self.leave()
+        self.settings.calibration, self.settings.trained_model = cohort.settings.calibration, cohort.settings.model
+        self.visit.set_details(Details.of(patient))
+        self.visit.shots += [shot for shot, _ in shots.values()]
+        self.visit.shots_changed.emit()
+        for column, (shot, view) in shots.items():
+            if shot.view and view.mask is not shot.view.mask:
+                self.visit.edit(shot, mask=view.mask, keypoints=view.keypoints)
+            self._shots[column] = shot, shot.view
+        self.fitting.run()
+
+    def leave(self) -> None:
+        self._shots = {}
+        self.visit.clear()
+
+    @property
+    def edits(self) -> dict[str, View]:
+        return {
+            column: shot.view for column, (shot, opened) in self._shots.items() if shot.view and shot.view is not opened
+        }
+
+
+def read_row(cohort: "Cohort", position: int, progress: Progress) -> OpenedRow:
+    patient, views = cohort.read(position)
+    shots = {}
+    for column, each in views.items():
+        outlined = outlined_as(each.paintable, progress)
+        shots[column] = Shot(column, each.view.kind, outlined=outlined, view=outlined.view), each.view
+    return patient, shots

@@ -1,0 +1,125 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import trimesh
+
+from bodyscan_gui import InputError, Patient, Status, ViewKind, analyze
+from bodyscan_gui.body.chosen import ChosenModel
+from bodyscan_gui.body.model import model_version
+from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.posing import posed_points
+from bodyscan_gui.body.skeleton import pose_from_degrees
+from bodyscan_gui.research.scans.examples import as_scanned, write_example_scans
+from bodyscan_gui.research.scans.scan import Scan
+from bodyscan_gui.research.scans.space import register_scans
+from bodyscan_gui.research.scans.template import open_template
+from bodyscan_gui.research.scans.visit import analyze_scan
+from bodyscan_gui.simulation.shipped_spaces import open_space
+from tests.known_bodies import KnownBody
+
+WOMAN = Patient("female", 166, 70, 45)
+
+
+def test_heads_that_differ_in_one_way_give_that_component_back(tmp_path):
+    template, rng, widths = open_template("head"), np.random.default_rng(0), (0.88, 0.93, 1.01, 1.07, 1.12)
+    outer = template.faces[template.is_fitted[template.faces].any(axis=1)]
+    for number, width in enumerate(widths):
+        scan = as_scanned(*trimesh.remesh.subdivide(template.vertices * [width, 1, 1], outer), rng)[0]
+        trimesh.Trimesh(scan.vertices, scan.faces).export(tmp_path / f"00{number}.stl")
+    (tmp_path / "broken.obj").write_text("not a mesh")
+    register_scans(tmp_path, "head", tmp_path / "out")
+
+    table = pd.read_csv(tmp_path / "out" / "scans.csv", dtype={"id": str}, index_col="id")
+    assert table.status.tolist() == ["ok"] * 5 + ["failed"]
+    assert table.template.dropna().index.tolist() == ["002"]
+    breadth_cm = template.rulers["head_breadth_cm"].read(template.vertices).value
+    assert table.head_breadth_cm[:5].tolist() == pytest.approx(breadth_cm * np.array(widths), abs=0.2)
+    assert np.corrcoef(table.shape_00[:5], widths)[0, 1] > 0.99
+    space = open_space(tmp_path / "out" / "space.npz")
+    assert space.variance_shares[0] > 0.95
+    first, true = space.directions_m[template.is_fitted, :, 0], template.vertices[template.is_fitted] * [1, 0, 0]
+    assert np.vdot(first, true) > 0.97 * np.linalg.norm(first) * np.linalg.norm(true)
+
+    with pytest.raises(InputError, match="exists already"):
+        register_scans(tmp_path, "head", tmp_path / "out")
+    register_scans(tmp_path / "000.stl", "head", tmp_path / "out", overwrite=True)
+    assert {path.name for path in (tmp_path / "out").rglob("*.*")} == {"scans.csv", "000.ply"}
+
+
+@pytest.fixture(scope="module")
+def own_space(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bodies")
+    register_scans(write_example_scans(folder, "female", 16), "female", folder / "out")
+    return ChosenModel.load(folder / "out" / "body-model.npz")
+
+
+def test_the_fitter_uses_a_space_from_scans_under_a_version_of_its_own(own_space):
+    known = KnownBody.drawn(WOMAN, seed=1)
+    result = analyze(WOMAN, known.pair(), body_model=own_space, previous=analyze(WOMAN, known.pair()))
+    assert result.status is Status.OK
+    assert len(result.fit.shape) == 15
+    assert result.model_version == own_space.version != model_version()
+    for name in ("waist_iliac_cm", "hip_cm", "chest_cm", "stature_cm"):
+        assert result.values[name].value == pytest.approx(known.true(name), abs=3)
+    assert result.values["bmi_from_shape"].value == pytest.approx(WOMAN.bmi, rel=0.08)
+    assert replace(own_space, mean_m=own_space.mean_m * 1.01).version != own_space.version
+
+
+def test_a_chosen_model_refuses_what_it_cannot_serve(own_space, tmp_path):
+    views = KnownBody.drawn(WOMAN).pair()
+    for cause, patient, given, more in (
+        ("female", replace(WOMAN, sex="male"), views, {}),
+        ("DXA", WOMAN, [replace(views[0], kind=ViewKind.DXA)], {}),
+        ("calibration", WOMAN, views, {"calibration": object()}),
+    ):
+        result = analyze(patient, given, body_model=own_space, **more)
+        assert result.status is Status.FAILED
+        assert cause in result.messages[0].text
+    np.savez(tmp_path / "other.npz", faces=np.zeros(3))
+    with pytest.raises(InputError, match="not a body model"):
+        ChosenModel.load(tmp_path / "other.npz")
+
+
+def posed_mesh(known, arm_out=20):
+    anatomy, pose = known.model.anatomy, pose_from_degrees(arm_out=arm_out, leg_out=7, elbow_bend=10)
+    return posed_points(anatomy, known.points, pose)[: anatomy.vertex_count].astype(float), anatomy.faces
+
+
+@pytest.mark.parametrize(
+    ("patient", "arm_out"),
+    [(WOMAN, 0), (Patient("male", 198, 75, 22), 65), (Patient("female", 150, 105, 60), 25)],
+)
+def test_a_scan_gives_the_measures_of_its_body_and_a_composition(patient, arm_out):
+    known = KnownBody.drawn(patient, seed=2)
+    scan = as_scanned(*trimesh.remesh.subdivide(*posed_mesh(known, arm_out)), np.random.default_rng(3), 0.001)[0]
+    result = analyze_scan(patient, scan)
+    assert result.status is Status.OK
+    assert result.is_from_3d_scan
+    for name in ("stature_cm", "chest_cm", "waist_iliac_cm", "hip_cm", "upper_arm_cm", "calf_cm", "volume_l"):
+        assert result.values[name].value == pytest.approx(known.true(name), rel=0.02)
+    assert result.values["bmi_from_shape"].value == pytest.approx(patient.bmi, rel=0.03)
+    tape = {name: known.true(name) for name in ("waist_iliac_cm", "hip_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm")}
+    by_tape = analyze(replace(patient, tape_cm=tape), ())
+    assert result.values["fat_pct"].value == pytest.approx(by_tape.values["fat_pct"].value, abs=1)
+
+
+def test_a_scan_is_measured_itself_and_not_the_nearest_body_of_the_model():
+    known = KnownBody.drawn(WOMAN)
+    anatomy, level = known.model.anatomy, known.points[known.model.anatomy.landmark("navel"), 1]
+    vertices = known.points[: anatomy.vertex_count]
+    belt = 0.06 * np.exp(-(((vertices[:, 1] - level) / 0.02) ** 2)) * anatomy.region(Part.TRUNK)
+    belted = known.moved(belt[:, None] * vertices * [1, 0, 1])
+    measured = analyze_scan(WOMAN, Scan.tidied(*posed_mesh(belted))).values["waist_navel_cm"].value
+    assert belted.true("waist_navel_cm") > known.true("waist_navel_cm") + 4
+    assert measured == pytest.approx(belted.true("waist_navel_cm"), abs=1.5)
+
+
+def test_a_scan_that_disagrees_with_what_was_typed_or_lacks_a_limb_raises_doubts():
+    known = KnownBody.drawn(WOMAN)
+    (vertices, faces), anatomy = posed_mesh(known), known.model.anatomy
+    faces = faces[~(anatomy.region(Part.SHANK, Part.FOOT) & anatomy.on_right)[faces].any(axis=1)]
+    result = analyze_scan(replace(WOMAN, height_cm=176, weight_kg=95), Scan.tidied(vertices, faces))
+    assert {"scan_height", "weight_disagrees", "scan_gap_shank"} <= {message.code for message in result.messages}
+    assert analyze_scan(WOMAN, Scan.tidied(vertices * 8, faces)).status is Status.FAILED

@@ -1,0 +1,158 @@
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from bodyscan_gui import Cohort, InputError, PictureOptions, build_manifest, run_batch, train_model
+from bodyscan_gui.research import workers
+from bodyscan_gui.segmentation.segmenter import Segmenter
+
+HEADER = "id,sex,height_cm,weight_kg,age_y,front,side\n"
+ROWS = "001,F,166,68,41,front.png,side.png\n002,F,166,69,41,front.png,\n"
+
+
+def read(name="results.csv"):
+    return pd.read_csv(name, dtype={"id": str}).set_index("id")
+
+
+def run(out="results.csv", **options):
+    """How many rows were fitted, and how many reused."""
+    plans = []
+    run_batch("manifest.csv", out, overwrite=True, on_checked=plans.append, **{"weight_check": False} | options)
+    return plans[0].to_fit, plans[0].reused
+
+
+@pytest.fixture
+def manifest(desk):
+    Path("manifest.csv").write_text(HEADER + ROWS)
+    return Path("manifest.csv")
+
+
+def test_a_row_is_reused_only_while_its_inputs_and_models_match(manifest, study, monkeypatch):
+    assert run() == (2, 0)
+    first = Path("results.csv").read_bytes()
+    assert (run(), Path("results.csv").read_bytes()) == ((0, 2), first)
+    assert run(fresh=True) == (2, 0)
+    manifest.write_text(HEADER + ROWS.replace("69", "70"))
+    assert run() == (1, 1)
+    Image.open("side.png").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save("side.png")
+    assert run() == (1, 1)
+    for target in ("fat_pct", "alm_kg"):
+        train_model(study / "results.csv", study / "reference.csv", "m.npz", targets=[target], overwrite=True)
+        assert run(model="m.npz") == (2, 0)
+    assert read()["trained_model"].str.startswith("m (linear").all()
+    monkeypatch.setattr("bodyscan_gui.research.cohort.settings.engine_digest", lambda: "another body model")
+    assert run(model="m.npz") == (2, 0)
+
+
+def test_every_row_is_checked_before_any_is_fitted(bodyscan, manifest, monkeypatch):
+    bad = (
+        "Ann,F,650,68,41,front.png,\nBea,F,166,68,41,Bea.png,\nCy,F,166,68,41,notes.png,\n001,F,166,68,41,front.png,\n"
+    )
+    manifest.write_text(HEADER + ROWS + bad)
+    outcome = bodyscan("batch manifest.csv --out results.csv --check")
+    assert (outcome.code, Path("results.csv").exists()) == (2, False)
+    assert all(words in outcome.out for words in ("2 to fit", "650", "Bea.png", "notes.png is not", "same id"))
+
+    run()
+    failures = ["row 3: bad_details", "row 4: bad_picture", "row 5: bad_picture", "row 6: bad_details"]
+    assert Path("results.failures.log").read_text().splitlines()[1:] == failures
+    manifest.write_text(HEADER + ROWS)
+    assert bodyscan("batch manifest.csv --out results.csv --check").code == 0
+    assert (run(), Path("results.failures.log").exists()) == ((0, 2), False)
+
+
+def test_the_dictionary_explains_every_column(manifest):
+    run()
+    dictionary = pd.read_csv("results.dictionary.csv").set_index("column")
+    assert list(dictionary.index) == list(pd.read_csv("results.csv").columns)
+    assert dictionary["meaning"].notna().all()
+    assert dictionary.loc["fat_kg_low", "unit"] == "kg"
+    assert "understate the spread between people" in dictionary.loc["fat_pct", "caution"]
+    assert "do not pool across sexes" in dictionary.loc["shape_00", "caution"]
+
+
+def test_a_photo_is_outlined_once(manifest, monkeypatch):
+    manifest.write_text(HEADER + "001,F,166,68,41,front.jpg,side.png\n")
+    run()
+    monkeypatch.setattr(Segmenter, "segment", lambda *_, **__: pytest.fail("The photo was outlined again."))
+    assert run("again.csv") == (1, 0)
+    assert read("again.csv").equals(read())
+
+
+def test_a_correction_refits_its_row_and_survives_reruns(manifest):
+    whole = np.array(Image.open("front.png"))
+    Image.fromarray(whole & (np.arange(len(whole)) < 0.5 * len(whole))[:, None]).save("cut.png")
+    manifest.write_text(HEADER + ROWS + "003,F,166,68,41,cut.png,side.png\n")
+    run()
+    assert read().loc["003", "status"] != "ok"
+    cohort = Cohort("results.csv")
+    assert cohort.correct(2, {"front": whole})["status"] == "ok"
+    assert read().loc["003", "hip_cm"] == read().loc["001", "hip_cm"]
+    assert [len(each.body) > 0 for each in cohort.overlays(2)] == [True, True]
+    assert run() == (0, 3)
+    run("other.csv", fresh=True)
+    assert read("other.csv").equals(read())
+    assert read()["corrected"].dropna().to_dict() == {"003": "front"}
+
+    automatic = cohort.read(2)[1]["front"].automatic
+    assert cohort.correct(2, {"front": automatic})["corrected"] is None
+
+
+def test_a_photo_in_which_nobody_was_found_can_be_given_a_mask(manifest):
+    noise = np.random.default_rng(0).integers(200, 210, (1200, 900, 3), np.uint8)
+    Image.fromarray(noise).save("wall.jpg")
+    manifest.write_text(HEADER + "001,F,166,68,41,wall.jpg,side.png\n")
+    run(options=PictureOptions(use_networks=False))
+    assert read().loc["001", "message_codes"] == "no_mask"
+    assert Cohort("results.csv").correct(0, {"front": np.array(Image.open("front.png"))})["hip_cm"] > 95
+
+
+def test_results_edited_by_hand_are_not_overwritten_by_a_correction(manifest):
+    run()
+    Path("results.csv").write_text("my own notes")
+    with pytest.raises(InputError, match="edited since"):
+        Cohort("results.csv").correct(1, {"front": np.roll(np.array(Image.open("front.png")), 3, axis=1)})
+    assert Path("results.csv").read_text() == "my own notes"
+    run()
+    assert read().loc["002", "corrected"] == "front"
+
+
+def test_a_pattern_joins_pictures_to_a_table_as_people_save_it(bodyscan):
+    Path("[shots]").mkdir()
+    for name in ("007_a_FRONT.PNG", "007_a_side.png", "stray_front.png"):
+        shutil.copy("front.png" if "front" in name.lower() else "side.png", Path("[shots]", name))
+    table = "Spring study;;;\n\nID;Gender;Height (cm);Weight (kg)\n007_a;Female;166,0;68,2\n;;;\n008;M;180;80\n"
+    Path("people.csv").write_text(table, encoding="utf-8-sig")
+    assert bodyscan("batch people.csv --pattern [shots]/{id}_{view}.png --out results.csv").code == 0
+    results = read()
+    assert results["status"].to_dict() == {"007_a": "ok", "008": "failed", "stray": "failed"}
+    assert (results.loc["007_a", "weight_kg"], results.loc["007_a", "iou_side"] > 0.9) == (68.2, True)
+
+
+def test_file_names_can_carry_the_details(desk):
+    for name in ("s1/1/F-166-front.png", "s1/1/F-166-side2.png", "s1/2/F-166-front.png"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+    build_manifest("{subject}/{visit}/{sex}-{height_cm}-{view}.*", None, "manifest.csv")
+    rows = read("manifest.csv")
+    assert rows["height_cm"].to_dict() == {"s1_1": 166, "s1_2": 166}
+    assert list(rows["side2"].notna()) == [True, False]
+    for pattern, cause in {
+        "{id}/*/*-{view}.png": "tell them apart",
+        "{id}.png": "needs",
+        "x/{id}{view}": "No file",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            build_manifest(pattern, None, "manifest.csv")
+
+
+def test_jobs_follow_cores_and_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "cpu_count", lambda: 16)
+    monkeypatch.setattr(workers, "_CONTAINER_LIMIT", tmp_path / "none")
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=11e9))
+    assert [workers.default_jobs(*each) for each in ((9999, False), (9999, True), (30, False))] == [16, 4, 2]

@@ -1,0 +1,63 @@
+"""Against published worked examples."""
+
+import numpy as np
+import pytest
+
+from bodyscan_gui.research.validation.statistics import agreement, bonferroni, paired_p, precision
+
+# Peak flow of 17 people: Bland and Altman, Lancet 1986;i:307.
+WRIGHT = np.array([494, 395, 516, 434, 476, 557, 413, 442, 650, 433, 417, 656, 267, 478, 178, 423, 427.0])
+WRIGHT_AGAIN = np.array([490, 397, 512, 401, 470, 611, 415, 431, 638, 429, 420, 633, 275, 492, 165, 372, 421.0])
+MINI = np.array([512, 430, 520, 428, 500, 600, 364, 380, 658, 445, 432, 626, 260, 477, 259, 350, 451.0])
+MINI_AGAIN = np.array([525, 415, 508, 444, 500, 625, 460, 390, 642, 432, 420, 605, 227, 467, 268, 370, 443.0])
+
+
+def test_bland_and_altmans_agreement():
+    found = agreement(WRIGHT, MINI)
+    assert (found.bias, found.sd) == pytest.approx((-2.1, 38.8), abs=0.05)
+    assert found.r == pytest.approx(0.94, abs=0.005)
+    assert (found.bias_low, found.bias_high) == pytest.approx((-22.0, 17.8), abs=0.06)
+    # They round 1.96 to 2, and print -79.7 and 75.5.
+    assert (found.limit_low, found.limit_high) == pytest.approx((-79.7 + 0.04 * 38.8, 75.5 - 0.04 * 38.8), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "sd_of_differences"), [(WRIGHT, WRIGHT_AGAIN, 21.6), (MINI, MINI_AGAIN, 28.2)]
+)
+def test_bland_and_altmans_repeatability(first, second, sd_of_differences):
+    found = precision(np.column_stack([first, second]))
+    assert found.sd * 2**0.5 == pytest.approx(sd_of_differences, abs=0.06)
+    assert found.lsc == pytest.approx(1.96 * sd_of_differences, abs=0.12)
+
+
+def test_precision_weights_people_by_their_degrees_of_freedom():
+    # Sums of squares 2 and 8 on 1 and 2 degrees of freedom, about means of 10 and 30.
+    found = precision([np.array([9.0, 11]), np.array([28.0, 30, 32])])
+    assert (found.sd, found.cv_pct) == pytest.approx(((10 / 3) ** 0.5, 100 * (10 / 3) ** 0.5 / 20))
+    assert found.lsc_pct == pytest.approx(2.77 * found.cv_pct, rel=1e-3)
+
+
+def test_students_paired_test():
+    # Extra hours of sleep: Student, Biometrika 1908;6:1. t = 4.06 on 9 degrees of freedom.
+    first = np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
+    second = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
+    assert paired_p(first, second) == pytest.approx(0.002833, abs=1e-6)
+    assert paired_p(first, first) == 1
+
+
+def test_the_example_of_scikit_learns_regression_metrics():
+    found = agreement(np.array([2.5, 0.0, 2, 8]), np.array([3, -0.5, 2, 7]))
+    assert (found.rmse**2, found.mae, found.r2) == pytest.approx((0.375, 0.5, 0.9486), abs=1e-4)
+    assert found.concordance == pytest.approx(0.976789, abs=1e-6)
+
+
+def test_a_bias_lowers_concordance_but_not_correlation():
+    found = agreement(WRIGHT + WRIGHT.std(), WRIGHT)
+    assert (found.r, found.concordance, found.r2) == pytest.approx((1, 2 / 3, 0))
+
+
+def test_bonferroni_counts_only_the_tests_that_were_made():
+    # Twelve tests put the threshold at 0.05 / 12, as in Tian et al.
+    corrected = bonferroni(np.array([0.004, 0.0042, np.nan, *[0.5] * 10]))
+    assert corrected[0] < 0.05 < corrected[1]
+    assert corrected[3] == 1

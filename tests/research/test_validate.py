@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bodyscan_gui import InputError, train_model, validate
+from bodyscan_gui.research.validation.estimates import COMPARATORS
+from tests.research.test_train import text_of
+
+
+def figures(table, analysis, measure="fat_pct", **where):
+    chosen = {"analysis": analysis, "measure": measure, **where}
+    (row,) = table[(table[list(chosen)] == pd.Series(chosen)).all(axis=1)].itertuples()
+    return row
+
+
+def test_the_command_writes_every_analysis(bodyscan, study):
+    arguments = f"validate {study}/results.csv {study}/reference.csv --out check"
+    assert bodyscan(arguments, "--description", "<b>Synthetic</b>").code == 0
+    table = pd.read_csv("check/validation.csv")
+    assert set(table["analysis"]) == {"agreement", "subgroup", "comparison", "retest", "change"}
+    assert set(table["method"]) == {"reported", *COMPARATORS}
+    assert [figures(table, each).people for each in ("agreement", "retest", "change")] == [50, 8, 10]
+    assert figures(table, "comparison", "alm_kg", method="bmi").p_bonferroni < 0.05
+    text = text_of("check/validation.pdf")
+    assert all(words in text for words in ("<b>Synthetic</b>", "25 women and 25 men", "Bland–Altman", "LSC"))
+    assert "synthetic-0" not in text + Path("check/validation.csv").read_text()
+    bodyscan(arguments).assert_refused("--overwrite")
+
+
+def test_figures_worked_out_by_hand(tmp_path):
+    # Errors at the first visit are 1, -1 and 3; its repeats differ by 2; each change is read 1 too high.
+    lines = [("a", 1, 21, 20), ("a", 1, 23, 20), ("a", 2, 24, 22), ("b", 1, 29, 30), ("b", 1, 31, 30)]
+    lines += [("b", 2, 26, 26), ("c", 1, 43, 40), ("c", 1, 41, 40), ("c", 2, 49, 45)]
+    rows = pd.DataFrame(lines, columns=["subject", "visit", "fat_pct", "truth"]).rename_axis("id")
+    rows = rows.assign(sex="F", age_y=30, height_cm=165, weight_kg=60, model_version="1", status="ok", site="=A")
+    rows.eval("fat_pct_low = fat_pct - 2\nfat_pct_high = fat_pct + 2").to_csv(tmp_path / "results.csv")
+    rows[["visit", "truth"]].rename(columns={"truth": "Fat (pct)"})[::-1].to_excel(tmp_path / "reference.xlsx")
+    table = validate(tmp_path / "results.csv", tmp_path / "reference.xlsx", tmp_path)
+    overall, retest, change = (figures(table, each) for each in ("agreement", "retest", "change"))
+    assert (overall.bias, overall.rmse**2, overall.coverage_pct) == pytest.approx((1, 11 / 3, 200 / 3))
+    assert (retest.sd**2, retest.cv_pct) == pytest.approx((2, 100 * 2**0.5 / (94 / 3)))
+    assert (change.bias, change.sd) == pytest.approx((1, 0))
+
+
+def test_a_model_is_scored_only_on_people_whom_it_never_saw(study, tmp_path):
+    reference = pd.read_csv(study / "reference.csv")
+    reference["site"] = ["north", "south"] * (len(reference) // 2)
+    # One row of each of 44 people: their repeats and later visits must be left out too.
+    reference[reference["id"].str.endswith("1a")].head(44).to_csv(tmp_path / "taught.csv", index=False)
+    reference.to_csv(tmp_path / "all.csv", index=False)
+    train_model(study / "results.csv", tmp_path / "taught.csv", tmp_path / "m.npz")
+    options = {"model": tmp_path / "m.npz", "ablations": False, "groups": ["site"], "overwrite": True}
+    table = validate(study / "results.csv", tmp_path / "all.csv", tmp_path, **options)
+    assert figures(table, "agreement", method="model").people == figures(table, "comparison").people == 6
+    assert "site north" in set(table["group"])
+    with pytest.raises(InputError, match="trained on all"):
+        validate(study / "results.csv", tmp_path / "taught.csv", tmp_path, **options)

@@ -1,0 +1,131 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pypdfium2
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from bodyscan_gui import run_batch, write_demo_cohort
+from bodyscan_gui.ui.cohort.table import NAMES
+from bodyscan_gui.ui.cohort.window import CohortWindow
+from tests.ui.nurse import LEFT, wait_until
+
+
+def settle(window):
+    wait_until(lambda: not window.desk.jobs.running)
+
+
+def ids(window):
+    return [entry.cells["id"] for entry in window.table.shown]
+
+
+@pytest.fixture
+def window(nurse):
+    nurse.press("Ctrl+K")
+    return nurse.window.findChild(CohortWindow)
+
+
+@pytest.fixture
+def small(nurse, window, demo, tmp_path):
+    """Three rows, run through the window: one good, one with a lump on the hip, one without pictures."""
+    for name in ("good", "lump"):
+        for view, path in zip(("front", "side"), demo.masks, strict=True):
+            shutil.copy(path, tmp_path / f"{name}_{view}.png")
+    mask = demo.views[0].mask.copy()
+    right = np.flatnonzero(mask[750])[-1]
+    mask[720:780, right - 5 : right + 50] = True
+    Image.fromarray(mask).save(tmp_path / "lump_front.png")
+    rows = "".join(f"{name},F,166,68,41\n" for name in ("good", "lump", "lost"))
+    (tmp_path / "people.csv").write_text("id,sex,height_cm,weight_kg,age_y\n" + rows)
+
+    def give_pattern(dialog):
+        dialog.setTextValue("{id}_{view}.png")
+        dialog.accept()
+
+    nurse.answer(tmp_path / "people.csv", tmp_path / "results.csv", give_pattern)
+    nurse.click(window.run)
+    wait_until(lambda: window.table.entries or window.notice.text)
+    return right
+
+
+def open_lump(nurse, window, view):
+    spot = view.visualRect(window.table.index(ids(window).index("lump"), 0)).center()
+    QTest.mouseClick(view.viewport(), LEFT, pos=spot)
+    QTest.mouseDClick(view.viewport(), LEFT, pos=spot)
+    wait_until(lambda: window.desk.fitting.final)
+    nurse.canvas = window.correct_pane.canvas
+
+
+def test_worst_fits_come_first_and_columns_sort(nurse, window, small):
+    assert ids(window) == ["lost", "lump", "good"]
+    assert "There is no picture" in nurse.reads(window)
+    header = window.browser.list.header()
+    QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(NAMES.index("id")) + 20, 8))
+    assert ids(window) == ["good", "lost", "lump"]
+    nurse.click(window.browser.only.buttons["failed"])
+    assert ids(window) == ["lost"]
+
+
+def test_a_double_click_corrects_a_mask_and_refits_that_row(nurse, window, small, tmp_path):
+    before = pd.read_csv(tmp_path / "results.csv").set_index("id")
+    nurse.click(window.browser.look.buttons[1])
+    open_lump(nurse, window, window.browser.sheet)
+    assert not window.save.isEnabled()
+    nurse.stroke((small + 33, 715), (small + 33, 785), button=Qt.MouseButton.RightButton)
+    nurse.answer("Keep working")
+    nurse.click(window.back)
+    nurse.click(window.save)
+    wait_until(window.browser.isVisible)
+    after = pd.read_csv(tmp_path / "results.csv").set_index("id")
+    assert after.loc["lump", "iou_front"] > before.loc["lump", "iou_front"] + 0.01
+    assert after["corrected"].dropna().to_dict() == {"lump": "front"}
+    assert after.loc["good"].dropna().equals(before.loc["good"].dropna())
+    assert window.browser.current.cells["corrected"] == "front"
+    assert nurse.work.visit.is_empty
+
+    open_lump(nurse, window, window.browser.sheet)
+    assert not window.desk.visit.shots[0].view.mask[750, small + 30]
+    assert not window.save.isEnabled()
+
+
+def test_a_table_that_no_batch_wrote_is_refused(nurse, window, tmp_path):
+    (tmp_path / "other.csv").write_text("id\n1\n")
+    nurse.answer(tmp_path / "other.csv")
+    nurse.click(window.open)
+    settle(window)
+    assert "no finished batch" in window.notice.text
+
+
+def test_a_model_is_trained_validated_chosen_and_named_on_the_report(nurse, window, tmp_path):
+    write_demo_cohort(tmp_path, people=40)
+    pattern = tmp_path / "masks" / "{id}_{view}.png"
+    run_batch(tmp_path / "people.csv", tmp_path / "results.csv", pattern=pattern, jobs=1, weight_check=False)
+    window.open_results(tmp_path / "results.csv")
+    settle(window)
+    for menu, replies in ((window.validate, ["reference.csv"]), (window.train, ["reference.csv", "ours.npz"])):
+        nurse.answer(*(tmp_path / name for name in replies))
+        menu.menu().actions()[0].trigger()
+        settle(window)
+    assert len(list(tmp_path.glob("validation*/validation.*"))) == 2
+    nurse.click(window.offer)
+    window.close()
+
+    nurse.work.load_demo()
+    assert nurse.wait_for_result().trained_model.startswith("ours (linear, 40 people")
+    nurse.go("report")
+    wait_until(lambda: nurse.work.reporting.pdf)
+    text = "".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(nurse.work.reporting.pdf))
+    assert "trained model ours" in " ".join(text.split())
+
+    dialog = nurse.open("calibration")
+    dialog.tabs.setCurrentWidget(dialog.trained)
+    nurse.click(dialog.trained.clear)
+    assert not nurse.wait_for_result().trained_model
+    nurse.answer(tmp_path / "ours.npz")
+    nurse.click(dialog.trained.choose)
+    nurse.wait()
+    assert (nurse.wait_for_result().trained_model[:4], dialog.trained.errors.topLevelItemCount()) == ("ours", 4)
+    dialog.accept()
