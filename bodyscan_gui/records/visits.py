@@ -114,7 +114,7 @@ class Visits:
         opened = self.open(visit_id)
         if opened.record.draft:
             raise InputError("This visit is not signed, so it can be changed as it is.")
-        contents = _made_out_to(opened.contents, opened.patient.identity, opened.record.date, None)
+        contents = _made_out_to(opened.contents, opened.patient.identity, opened.record.date, None, None)
         with self._database.writing() as db:
             visit = require_visit(db, visit_id, opened.record.stamp)
             write_contents(db, visit_id, _next_revision(db, visit, visit.patient_key, reason.strip()), contents)
