@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import platformdirs
-import psutil
 
 from bodyscan_gui.errors import InputError
 
@@ -21,6 +20,8 @@ def default_folder() -> Path:
 
 def is_on_network(path: Path) -> bool:
     """By the innermost mount that holds the path, links followed."""
+    import psutil
+
     path = path.resolve()
     if path.drive.startswith("\\\\"):
         return True

@@ -39,8 +39,9 @@ class Patients:
             return []
         test = " AND ".join(["instr(search_text, ?)"] * len(wanted)) or "1"
         with self._database.reading() as db:
-            order = "id_key IS ? DESC, touched DESC"
-            return _select(db, f"{test} ORDER BY {order} LIMIT ?", *wanted, id_key(text) or "", limit)
+            found = _select(db, f"{test} ORDER BY touched DESC LIMIT ?", *wanted, limit)
+            exact = owner_of(db, text)
+        return [exact, *(each for each in found if each != exact)][: len(found) or 1] if exact else found
 
     def get(self, key: str) -> PatientRecord:
         with self._database.reading() as db:
@@ -70,9 +71,9 @@ class Patients:
             keys = [
                 row["key"]
                 for row in rows
-                if not unnamed.clash_with(replace(_identity(row), name=""))
                 # A new surname leaves the first name and the date of birth.
-                and (are_alike(key, row["name_key"]) or (born and born == row["birth_date"] and _share(key, row)))
+                if (are_alike(key, row["name_key"]) or (born and born == row["birth_date"] and _share(key, row)))
+                and not unnamed.clash_with(_identity(row))
             ]
             return [require_patient(db, each) for each in keys[:10]]
 

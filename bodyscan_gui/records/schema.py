@@ -25,6 +25,7 @@ _FIRST = (
         touched TEXT NOT NULL
     )""",
     "CREATE INDEX patients_by_name ON patients (name_key)",
+    "CREATE INDEX patients_to_search ON patients (touched, search_text)",
     """CREATE TABLE visits (
         id TEXT PRIMARY KEY,
         patient TEXT NOT NULL REFERENCES patients ON DELETE CASCADE,

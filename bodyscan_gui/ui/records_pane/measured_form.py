@@ -13,7 +13,11 @@ from bodyscan_gui.ui.widgets.parts import column, configured, frame, label
 
 
 def ask_measured(
-    parent: QWidget, known: Sequence[Measurement], units: Units, then: Callable[[list[Measurement]], object]
+    parent: QWidget,
+    known: Sequence[Measurement],
+    units: Units,
+    hidden: frozenset[str],
+    then: Callable[[list[Measurement]], object],
 ) -> None:
     before = {(each.method, each.name): each for each in known}
     boxes: dict[tuple[Method, str], QLineEdit] = {}
@@ -24,6 +28,8 @@ def ask_measured(
             old, caption = before.get((method, name)), describe(name).label
             text = format_value(name, old.value, units) if old else ""
             boxes[method, name] = box = line(f"{method.label} {caption}", text, unit_of(name, units), longest=20)
+            if name in hidden:
+                box.setEchoMode(QLineEdit.EchoMode.Password)
             grid.addWidget(label(caption), at // 2, at % 2 * 2)
             grid.addWidget(box, at // 2, at % 2 * 2 + 1)
         tabs.addTab(frame(column(8, grid, None)), method.label)

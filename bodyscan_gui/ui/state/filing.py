@@ -94,7 +94,7 @@ class Filing(QObject):
 
     def abandon(self) -> None:
         """Staff have accepted the loss of what could not be saved."""
-        self._saver.abandon(self.hold)
+        self._saver.abandon()
         self.problem = ""
 
     def note(self, action: str) -> None:

@@ -64,9 +64,9 @@ class Saver:
         with self._list_lock:
             self._waiting[hold] = snapshot
 
-    def abandon(self, hold: Hold) -> None:
+    def abandon(self, only: Hold | None = None) -> None:
         with self._list_lock:
-            self._waiting.pop(hold, None)
+            self._waiting = {hold: each for hold, each in self._waiting.items() if only not in (None, hold)}
 
     def draft_of(self, hold: Hold) -> "Draft":
         with self._turn:
