@@ -1,4 +1,5 @@
 from .analysis import analyze as analyze
+from .body.chosen import ChosenModel as ChosenModel
 from .calibration import Calibration as Calibration
 from .demo import demo_visit as demo_visit
 from .errors import InputError as InputError
@@ -32,7 +33,17 @@ from .research.calibrate import calibrate_files as calibrate_files
 from .research.cohort.pattern import build_manifest as build_manifest
 from .research.cohort.review import Cohort as Cohort
 from .research.demo_cohort import write_demo_cohort as write_demo_cohort
+from .research.picture_bmi.export import export_picture_bmi as export_picture_bmi
+from .research.picture_bmi.model import PictureBmi as PictureBmi
+from .research.picture_bmi.train import train_picture_bmi as train_picture_bmi
 from .research.predict import predict_table as predict_table
+from .research.scans.examples import write_example_scans as write_example_scans
+from .research.scans.space import ScanOptions as ScanOptions
+from .research.scans.space import register_scans as register_scans
+from .research.scans.visit import analyze_scan as analyze_scan
+from .research.smpl.conversion import convert_smpl as convert_smpl
+from .research.smpl.files import read_smpl as read_smpl
+from .research.smpl.stand_in import write_smpl_stand_in as write_smpl_stand_in
 from .research.training.train import train_model as train_model
 from .research.validation.validate import validate as validate
 from .result_folder import save_result as save_result

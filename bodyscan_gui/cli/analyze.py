@@ -1,11 +1,11 @@
-"""Analyse one patient's photos, masks or DXA scan, and write result.json, report.pdf and body.ply."""
+"""Analyse one patient's photos, masks, DXA scan or 3D scan, and write result.json, report.pdf and body.ply."""
 
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bodyscan_gui.cli import arguments, filing
+from bodyscan_gui.cli import arguments, filing, research_options
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake import units
 from bodyscan_gui.patient import Condition, Patient
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_output(parser, "DIR", "the folder for the three files")
     filing.add_arguments(parser)
     arguments.add_fit_options(parser)
+    research_options.add_arguments(parser)
     arguments.add_report_options(parser)
 
 
@@ -58,6 +59,7 @@ def run(options: argparse.Namespace) -> None:
     # Before anything that can fail, or the last patient's report would be left looking like this one's.
     clear_results(options.out, options.overwrite)
     report = arguments.report_options(options)
+    body_model, second_opinion = research_options.load(options)
     filer = filing.filer_for(options)
     patient, scan = _patient_and_scan(options)
     patient = filer.completed(patient) if filer else patient
@@ -68,25 +70,33 @@ def run(options: argparse.Namespace) -> None:
     from bodyscan_gui.trained import TrainedModel
 
     with progress_bar() as progress:
-        result = analyze_pictures(
-            patient,
-            front=options.front,
-            side=options.side,
-            back=options.back,
-            dxa=scan,
-            options=arguments.picture_options(options),
-            calibration=Calibration.load(options.calibration) if options.calibration else None,
-            model=TrainedModel.load(options.model) if options.model else None,
-            weight_check=options.weight_check,
-            progress=progress,
-        )
+        if options.scan:
+            from bodyscan_gui.research.scans.visit import analyze_scan
+
+            result = analyze_scan(patient, options.scan, progress=progress)
+        else:
+            result = analyze_pictures(
+                patient,
+                front=options.front,
+                side=options.side,
+                back=options.back,
+                dxa=scan,
+                options=arguments.picture_options(options),
+                calibration=Calibration.load(options.calibration) if options.calibration else None,
+                model=TrainedModel.load(options.model) if options.model else None,
+                body_model=body_model,
+                weight_check=options.weight_check,
+                progress=progress,
+            )
+    result = second_opinion.apply(result) if second_opinion else result
     if filer:
         result, report = filer.file(result, report)
     show_result(result, save_result(result, options.out, report))
 
 
 def _patient_and_scan(options: argparse.Namespace) -> "tuple[Patient, DxaScan | None]":
-    if options.dxa is None and (lacking := [name for name in ("front", "sex", "height") if not getattr(options, name)]):
+    required = ("sex", "height") if options.scan else ("front", "sex", "height")
+    if options.dxa is None and (lacking := [name for name in required if not getattr(options, name)]):
         raise InputError(f"Without --dxa, these are required: {', '.join(f'--{name}' for name in lacking)}.")
     typed: dict[str, Any] = {
         "sex": units.parse_sex(options.sex) if options.sex else None,

@@ -1,6 +1,7 @@
 import pickle
 import sys
 import types
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -36,7 +37,8 @@ def model_file(request, tmp_path_factory):
             f"hands_mean{side}": np.zeros(45) for side in "lr"
         }
         np.savez(path, **arrays, **hands, lmk_faces_idx=np.zeros(51, int), lmk_bary_coords=np.full((51, 3), 1 / 3))
-        theirs = smplx.SMPLX(str(path), vertex_ids=EXTRA_JOINTS)
+        with patch.dict(vertex_ids, smplx=EXTRA_JOINTS):
+            theirs = smplx.SMPLX(str(path))
 
     def forward(betas, pose):
         betas, pose = (torch.tensor(each, dtype=torch.float32).reshape(1, -1) for each in (betas, pose))
@@ -88,9 +90,9 @@ def test_a_pickle_of_chumpy_objects_is_read_without_chumpy(tmp_path, monkeypatch
     module.Ch = type("Ch", (), {"__module__": "chumpy.ch"})
     wrapped = module.Ch()
     wrapped.__dict__.update(x=arrays["shapedirs"], _dirty_vars=set(), _itr=None)
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "chumpy", types.ModuleType("chumpy"))
-        patch.setitem(sys.modules, "chumpy.ch", module)
+    with monkeypatch.context() as briefly:
+        briefly.setitem(sys.modules, "chumpy", types.ModuleType("chumpy"))
+        briefly.setitem(sys.modules, "chumpy.ch", module)
         (tmp_path / "model.pkl").write_bytes(pickle.dumps(arrays | {"shapedirs": wrapped, "bs_style": "lbs"}, 2))
     assert np.array_equal(read_smpl(tmp_path / "model.pkl").shape_directions, arrays["shapedirs"])
 

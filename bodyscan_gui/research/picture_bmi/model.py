@@ -1,0 +1,120 @@
+"""A trained network as a file, and its second opinion on a visit."""
+
+import json
+import math
+import os
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from bodyscan_gui.arrays import Floats, Pixels
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import replacing
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.quality.typed import WEIGHT_TOLERANCE
+from bodyscan_gui.quantities import PICTURE_BMI, Estimate
+from bodyscan_gui.research.picture_bmi.framing import Crop, Framing, Unsuitable
+from bodyscan_gui.research.picture_bmi.network import BmiNetwork, blocks_in
+from bodyscan_gui.research.picture_bmi.tuning import as_batch, run
+from bodyscan_gui.results import Result
+from bodyscan_gui.views import View, ViewKind
+
+FORMAT_VERSION = 1
+_KEY = "bodyscan_picture_bmi"
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a network was made, and how it did on the test part."""
+
+    strategy: str
+    started_from: str
+    seed: int
+    people: dict[str, int]
+    """In each part."""
+    validation_mape_pct: list[float]
+    """Before the first epoch, and after each."""
+    mape_pct: float
+    mae: float
+    interval_factor: float
+    """Nine in ten validation estimates lay within this factor of the truth."""
+    coverage_pct: float
+
+
+@dataclass(frozen=True, eq=False)
+class PictureBmi:
+    name: str
+    network: BmiNetwork
+    framing: Framing
+    training: Training
+
+    def predict(self, pictures: Pixels) -> Floats:
+        """The BMI for each of some crops from `framing.cut`."""
+        return run(self.network, as_batch(pictures), torch.device("cpu"))[:, 0].double().numpy()
+
+    def estimate(self, view: View) -> Estimate:
+        """Raises `InputError` for a view that the quality filter refuses."""
+        bmi, factor = float(self.predict(self.framing.cut(view)[None])[0]), self.training.interval_factor
+        return Estimate(bmi, bmi / factor, bmi * factor)
+
+    def apply(self, result: Result) -> Result:
+        """Add the first front view's estimate, and a doubt if the typed weight is far from it. Nothing else changes."""
+        if result.status is Status.FAILED:
+            return result
+        fronts = [each.view for each in result.fit.views if each.view.kind is ViewKind.FRONT] if result.fit else []
+        if not fronts:
+            return _noted(result, Status.OK, "no_second_opinion", "There is no second opinion: it needs a front photo.")
+        try:
+            estimate = self.estimate(fronts[0])
+        except Unsuitable as cause:
+            text = f"There is no second opinion on the front picture: {cause}."
+            return _noted(result, Status.OK, "no_second_opinion", text)
+        result = replace(result, values={**result.values, PICTURE_BMI.name: estimate})
+        typed = result.patient.bmi
+        tolerance = max(math.log1p(WEIGHT_TOLERANCE), 2 * math.log(self.training.interval_factor))
+        if typed and abs(math.log(typed / estimate.value)) > tolerance:
+            text = f"The second opinion of “{self.name}” does not match the typed weight: check weight and height."
+            return _noted(result, Status.REVIEW, "second_opinion_disagrees", text)
+        return _noted(result, Status.OK, "second_opinion", f"The second opinion is from the network “{self.name}”.")
+
+    @property
+    def description(self) -> str:
+        """As JSON."""
+        parts = {"framing": asdict(self.framing), "training": asdict(self.training)}
+        return json.dumps({"format_version": FORMAT_VERSION, **parts})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
+        with replacing(path) as scratch:
+            save_file(weights, scratch, {_KEY: self.description})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "PictureBmi":
+        path = Path(path)
+        try:
+            with safe_open(path, "pt") as stored:
+                about, names = json.loads(stored.metadata()[_KEY]), stored.keys()
+                weights = {name: stored.get_tensor(name) for name in names}
+            is_newer = about["format_version"] > FORMAT_VERSION
+            if not is_newer:
+                network = BmiNetwork(blocks_in(names))
+                network.load_state_dict(weights)
+                framing = Framing(**about["framing"] | {"crop": Crop(about["framing"]["crop"])})
+                return cls(path.stem, network, framing, Training(**about["training"]))
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror or 'it is missing or not a file'}.") from error
+        except (SafetensorError, RuntimeError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is not a network from `bodyscan picture-bmi train`, or is damaged.") from error
+        raise InputError(f"{path} was made by a newer BodyScan: update this one.")
+
+
+def mape_pct(estimates: Floats, truths: Floats) -> float:
+    return 100 * float(np.mean(np.abs(estimates / truths - 1)))
+
+
+def _noted(result: Result, status: Status, code: str, text: str) -> Result:
+    return replace(result, messages=(*result.messages, Message(status, code, text)))

@@ -1,0 +1,86 @@
+"""From a manifest to a trained file, and a table of what became of each row."""
+
+import math
+import os
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.manifest import Manifest
+from bodyscan_gui.overwrite import require_free
+from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.research.picture_bmi.cohort import SHARES, holds_masks, read_cohort
+from bodyscan_gui.research.picture_bmi.framing import Crop, Framing
+from bodyscan_gui.research.picture_bmi.model import PictureBmi, Training, mape_pct
+from bodyscan_gui.research.picture_bmi.network import IMAGENET_REPOSITORY, BmiNetwork
+from bodyscan_gui.research.picture_bmi.tuning import Strategy, fine_tune
+from bodyscan_gui.research.table_writer import write_table
+
+FilePath = str | os.PathLike[str]
+DEFAULT_SIZE_PX = 224
+
+
+def rows_path(out: FilePath) -> Path:
+    return Path(out).with_suffix(".rows.csv")
+
+
+def train_picture_bmi(
+    manifest: FilePath,
+    out: FilePath,
+    *,
+    strategy: str = Strategy.LAST_BLOCK,
+    crop: str | None = None,
+    size_px: int | None = None,
+    epochs: int = 40,
+    start: FilePath | None = None,
+    weights: FilePath | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> PictureBmi:
+    """Train on the manifest's front pictures, from an earlier network in `start` or else from ImageNet's `weights`.
+
+    The crop and size are those of `start`, or else the full body at 224 pixels.
+    """
+    if strategy not in list(Strategy) or crop not in [None, *Crop]:
+        raise InputError(f"The strategy is one of {', '.join(Strategy)}, and the crop one of {', '.join(Crop)}.")
+    if epochs < 1 or seed < 0:
+        raise InputError("Training takes at least one epoch, and a seed that is not negative.")
+    for path in (Path(out), rows_path(out)):
+        require_free(path, overwrite, (manifest, start, weights))
+    visits = Manifest(manifest)
+    earlier = PictureBmi.load(start) if start else None
+    framing = Framing(
+        Crop(crop or (earlier.framing.crop if earlier else Crop.FULL)),
+        size_px or (earlier.framing.height_px if earlier else DEFAULT_SIZE_PX),
+        holds_masks(visits),
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = earlier.network if earlier else BmiNetwork.pretrained(Path(weights) if weights else None)
+        cohort = read_cohort(visits, framing, seed, part_of(progress, 0, 0.1))
+        kept, bmi = cohort.kept, cohort.kept.bmi.to_numpy()
+        train, validation, test = ((kept.part == part).to_numpy() for part in SHARES)
+        estimates, errors = fine_tune(
+            network, cohort.pictures, bmi, (train, validation), Strategy(strategy), epochs, part_of(progress, 0.1, 1)
+        )
+    misses = np.abs(np.log(estimates / bmi))
+    reach = np.sort(misses[validation])[math.ceil(0.9 * (validation.sum() + 1)) - 1]
+    training = Training(
+        strategy=str(strategy),
+        started_from=earlier.name if earlier else IMAGENET_REPOSITORY,
+        seed=seed,
+        people={part: kept.subject[kept.part == part].nunique() for part in SHARES},
+        validation_mape_pct=errors,
+        mape_pct=mape_pct(estimates[test], bmi[test]),
+        mae=float(np.abs(estimates - bmi)[test].mean()),
+        interval_factor=float(np.exp(reach)),
+        coverage_pct=100 * float(np.mean(misses[test] <= reach)),
+    )
+    model = PictureBmi(Path(out).stem, network, framing, training)
+    model.save(out)
+    rows = cohort.rows.join(kept.assign(bmi_from_picture=estimates).bmi_from_picture).round(3)
+    write_table(rows_path(out), list(rows.columns), rows.astype(object).where(rows.notna(), None).to_dict("records"))
+    return model

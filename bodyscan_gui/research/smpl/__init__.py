@@ -1,0 +1,1 @@
+"""SMPL and SMPL-X, from the files of their licensee."""
