@@ -7,6 +7,9 @@ import numpy as np
 
 from bodyscan_gui.arrays import Floats, Indices, Mask
 from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.skeleton import JOINT_NAMES
+
+_FIRM_HOLD = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,10 @@ class Anatomy:
 
     def region(self, *parts: Part) -> Mask:
         return np.isin(self.parts, parts)
+
+    def moved_by(self, *joints: str) -> Mask:
+        theirs = np.isin(self.skin_joints, [JOINT_NAMES.index(name) for name in joints])
+        return (self.skin_weights * theirs).sum(axis=1)[: self.vertex_count] > _FIRM_HOLD
 
     @cached_property
     def edges(self) -> Indices:

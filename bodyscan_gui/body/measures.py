@@ -70,7 +70,9 @@ class Measurer:
         normal = UP if site.level else axis / np.linalg.norm(axis)
         edges = self.edges_of(site.region)
         loops = [
-            (loop, share) for share in site.shares if (loop := lay_tape(points, edges, start + share * axis, normal))
+            (loop, share)
+            for share in site.shares
+            if (loop := lay_tape(points, edges, start + share * axis, normal, site.region.one_loop))
         ]
         return (min if site.least else max)(loops, key=lambda placed: placed[0].length)
 
@@ -86,6 +88,7 @@ class Measurer:
     def edges_of(self, region: Region) -> Indices:
         if region not in self._edges:
             inside = self.anatomy.region(*region.parts) & (self.anatomy.on_right | (not region.right_only))
+            inside &= self.anatomy.moved_by(*region.moved_by)
             edges = self.anatomy.edges
             self._edges[region] = edges[inside[edges[:, 0]] & inside[edges[:, 1]]]
         return self._edges[region]

@@ -55,6 +55,22 @@ def test_trunk_girths_never_catch_an_arm(sex):
 
 
 @pytest.mark.parametrize("sex", Sex)
+def test_a_neck_tape_never_catches_the_chest(sex):
+    model, rng = load_body_model(sex), np.random.default_rng(0)
+    bodies = (model.points(model.prior.given(168, 160, 50).sample(rng)) for _ in range(150))
+    assert max(model.measurer.read(points, "neck_cm").value for points in bodies) < 66
+
+
+def test_a_waist_tape_passes_under_skin_that_hangs_free():
+    hanging = trimesh.creation.icosphere(1, radius=0.05).apply_translation([0, 0.11, 0.22])
+    mesh = column(0.15) + hanging
+    edges = np.hstack([mesh.face_adjacency_edges, mesh.face_adjacency])
+    loop = lay_tape(np.array(mesh.vertices), edges, np.array([0, 0.1, 0]), one_loop=True)
+    assert loop.length == pytest.approx(2 * np.pi * 0.15, rel=1e-4)
+    assert girth(mesh) > loop.length + 0.05
+
+
+@pytest.mark.parametrize("sex", Sex)
 def test_every_slope_agrees_with_a_finite_difference(sex):
     model = load_body_model(sex)
     rng = np.random.default_rng(1)

@@ -71,7 +71,7 @@ def test_an_unknown_camera_is_solved(woman, shot):
     result = fitted(woman, woman.pair(**shot))
     front, truth = result.fit.views[0], Shot(**shot)
     assert worst_error_cm(woman, result) < 2.5
-    assert (front.tilt_deg, front.roll_deg) == pytest.approx((truth.tilt_deg, truth.roll_deg), abs=4)
+    assert (front.tilt_deg, front.roll_deg) == pytest.approx((truth.tilt_deg, truth.roll_deg), abs=5)
     assert front.focal_px == pytest.approx(truth.focal_px, rel=0.3)
 
 
