@@ -60,8 +60,10 @@ def run(options: argparse.Namespace) -> None:
     clear_results(options.out, options.overwrite)
     report = arguments.report_options(options)
     body_model, second_opinion = research_options.load(options)
-    filer = filing.filer_for(options)
     patient, scan = _patient_and_scan(options)
+    if scan and options.patient and not (options.date or options.visit):
+        options.date = scan.header.scanned
+    filer = filing.filer_for(options)
     patient = filer.completed(patient) if filer else patient
 
     from bodyscan_gui.calibration import Calibration
@@ -104,7 +106,7 @@ def _patient_and_scan(options: argparse.Namespace) -> "tuple[Patient, DxaScan | 
         "weight_kg": units.parse_weight_kg(options.weight) if options.weight else None,
         "age_y": units.parse_age_y(options.age) if options.age else None,
         "name": options.name,
-        "patient_id": options.id,
+        "patient_id": options.id or (options.patient or "").strip(),
         "tape_cm": _tape_cm(options.tape),
         "conditions": frozenset(options.conditions),
     }

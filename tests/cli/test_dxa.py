@@ -86,3 +86,10 @@ def test_a_batch_takes_scans_and_a_bad_row_fails_alone(more_columns, bodyscan, d
     assert [float(row["weight_kg"]) for row in (a, c)] == [80, 75]
     assert float(a["iou_dxa"]) > 0.95
     assert "hip scan" in b["message"]
+
+
+def test_a_filed_scan_is_checked_against_its_patient_and_dated_by_its_header(bodyscan, desk):
+    bodyscan("analyze --dxa scan.dcm --patient SYN002 --data-dir records --out out").assert_refused("different patient")
+    assert bodyscan("analyze --dxa scan.dcm --patient SYN001 --data-dir records --out out").code == 0
+    assert bodyscan("export --data-dir records --out visits.csv").code == 0
+    assert "2024-03-05" in (desk / "visits.csv").read_text(encoding="utf-8-sig")

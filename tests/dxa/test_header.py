@@ -44,6 +44,7 @@ def read(scan, tmp_path):
         ({"PatientName": b"Anonymous", "PatientID": b"0000"}, {"name": "", "patient_id": ""}),
         ({"PatientName": "Müller^Zoë^^Dr".encode()}, {"name": "Zoë Müller"}),
         ({"StudyDate": b"99999999"}, {"scanned": None}),
+        ({"StudyDate": b"19000101"}, {"scanned": None}),
         (
             {"PatientSize": b"", "PatientWeight": b"", "x00191000": b'Height = "65.0 in";\nWeight = "150.0 lb";'},
             {"height_cm": 165.1, "weight_kg": 68.04},

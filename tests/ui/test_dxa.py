@@ -82,6 +82,9 @@ def test_a_folder_offers_its_studies_and_cancel_changes_nothing(nurse, scan, tmp
     assert dialog.boxes["weight_kg"].text() == "75 kg"
     dialog.reject()
     assert nurse.work.visit.is_empty
+    nurse.click(offered(nurse, folder / "old").use)
+    nurse.wait_for_result()
+    assert str(nurse.work.filing.hold.draft.date) == "2020-01-01"
 
 
 def test_a_dropped_page_is_recognised_and_its_box_can_be_redrawn(nurse, scan, tmp_path):

@@ -24,6 +24,7 @@ logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
 warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
 
 _NAMELESS = re.compile(r"(anonym|anon\b|unknown|none\b|null\b|de-?identified|removed|redacted|no name|[\W_0]*$)", re.I)
+_FIRST_DXA = date(1987, 1, 1)
 _HOLOGIC_REPORT = (0x0019, 0x1000)
 
 
@@ -49,6 +50,8 @@ def numbers(dataset: Dataset, keyword: str) -> tuple[float, ...]:
 def header_of(dataset: Dataset) -> Header:
     page = _hologic_fields(dataset)
     scanned = _date(text(dataset, "StudyDate")) or _date(text(dataset, "AcquisitionDate"))
+    if scanned and not _FIRST_DXA <= scanned <= date.today():
+        scanned = None
     # The standard's unit is the metre, and some exports write centimetres.
     sizes = [size * (100 if size < 3 else 1) for size in numbers(dataset, "PatientSize")]
     height_cm = _first_within(HEIGHT_RANGE_CM, *sizes, _parsed(parse_height_cm, page.get("Height", "")))

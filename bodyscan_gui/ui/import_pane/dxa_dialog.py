@@ -138,9 +138,7 @@ class DxaDialog(QDialog):
         elif reading.missing:
             self.notice.say(f"Enter the patient's {' and '.join(reading.missing)}.", "failed")
         elif self._scan.view is not None:
-            # Not the file's name, which is often a UID or the patient's own.
-            scanned = self._scan.header.scanned
-            self._work.scans.add(f"DXA scan of {scanned}" if scanned else "DXA scan", self._scan.view, details)
+            self._work.scans.add(self._scan.view, self._scan.header.scanned, details)
             self.accept()
 
     def _use_as_photo(self) -> None:

@@ -88,6 +88,11 @@ class Filing(QObject):
             return
         self._write()
 
+    def backdate(self, day: datetime.date) -> None:
+        """A visit that begins with a DXA scan is of the day of that scan."""
+        if self.hold.draft is None and not self._visit.has_work:
+            self.hold.date = self._reporting.date = day
+
     def flush(self) -> None:
         """Write what is waiting, on this thread, before the window closes."""
         self.problem = self._saver.write_all()

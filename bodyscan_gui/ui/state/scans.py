@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,8 @@ class Offer:
 class Scans(QObject):
     offered = Signal(Offer)
     refused = Signal(str)
+    dated = Signal(object)
+    """The day of a scan that is about to be added."""
 
     def __init__(self, visit: Visit, masking: Masking, jobs: JobRunner) -> None:
         super().__init__()
@@ -66,9 +69,12 @@ class Scans(QObject):
             work, lambda scans: self._offer(Offer(paths, scans, might_be_photo)), title="Reading the DXA scan"
         )
 
-    def add(self, name: str, view: View, details: Details) -> None:
+    def add(self, view: View, scanned: date | None, details: Details) -> None:
+        if scanned:
+            self.dated.emit(scanned)
+        # Not the file's name, which is often a UID or the patient's own.
+        self._masking.add_views(f"DXA scan of {scanned}" if scanned else "DXA scan", [view])
         self._visit.set_details(details)
-        self._masking.add_views(name, [view])
 
     def _offer(self, offer: Offer) -> None:
         from bodyscan_gui.intake.dxa.header import OtherPatientError

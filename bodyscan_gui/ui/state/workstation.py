@@ -45,6 +45,7 @@ class Workstation(QObject):
         self.jobs.failed.connect(self.warned)
         self.masking.refused.connect(self.warned)
         self.scans.refused.connect(self.warned)
+        self.scans.dated.connect(self.filing.backdate)
 
     def warm_up(self) -> None:
         """Load the engine while staff type the first patient's name."""
