@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
+from bodyscan_gui.intake.meshes import SCAN_SUFFIXES
 from bodyscan_gui.ui.cohort.window import CohortWindow
 from bodyscan_gui.ui.correct_pane.pane import CorrectPane
 from bodyscan_gui.ui.dialogs.calibration import CalibrationDialog
@@ -171,7 +172,9 @@ class MainWindow(QMainWindow):
             self.new_visit()
         self.notice.say("")
         self.go_to(self.import_pane)
-        if are_scans:
+        if any(path.suffix.lower() in SCAN_SUFFIXES for path in paths):
+            self.import_pane.surface.add(paths)
+        elif are_scans:
             self.work.scans.read(paths)
         else:
             self.work.masking.add_files(self.work.scans.take_exports(paths))
@@ -189,8 +192,8 @@ class MainWindow(QMainWindow):
 
     def _neighbour(self, step: int) -> QWidget | None:
         """A visit without photos has nothing to correct."""
-        index = self.panes.currentIndex() + step
-        skips = self.panes.widget(index) is self.correct_pane and self.work.visit.is_tape_only
+        index, visit = self.panes.currentIndex() + step, self.work.visit
+        skips = self.panes.widget(index) is self.correct_pane and (visit.is_tape_only or bool(visit.surface))
         return self.panes.widget(index + step * skips)
 
     def _step(self, step: int) -> None:

@@ -21,6 +21,7 @@ from bodyscan_gui.research.scans.template import Template, open_template
 from bodyscan_gui.results import Result
 
 _HEIGHT_TOLERANCE_CM = 4.0
+_FACE_RADIUS_MM = 90.0
 _MOST_DISTANCE_MM = 3.0
 _MEASURED_PARTS = {Part.TRUNK: "trunk", Part.ARM: "arms", Part.THIGH: "thighs", Part.SHANK: "lower legs"}
 _LEAST_PART_COVERAGE = 0.75
@@ -34,7 +35,8 @@ def analyze_scan(patient: Patient, scan: Scan | str | os.PathLike[str], *, progr
     A file that is no mesh raises `InputError`; a mesh that is no whole body to scale gives a failed result.
     """
     scan, version = scan if isinstance(scan, Scan) else read_scan(scan), f"scan-{model_version()}"
-    template, model = open_template(patient.sex), load_body_model(patient.sex)
+    # The body is printed and stored, so it keeps the mannequin's face.
+    template, model = open_template(patient.sex).leaving_out({"nose": _FACE_RADIUS_MM}), load_body_model(patient.sex)
     try:
         found = register(scan, template, progress=progress)
     except InputError as error:

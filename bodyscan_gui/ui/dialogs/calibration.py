@@ -12,6 +12,7 @@ from bodyscan_gui.report.units import format_value
 from bodyscan_gui.ui.dialogs.sheet import Sheet
 from bodyscan_gui.ui.dialogs.station import StationPage
 from bodyscan_gui.ui.dialogs.trained_model import TrainedModelPage
+from bodyscan_gui.ui.scanning.research_page import ResearchPage
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, ask_where_to_save, pattern
@@ -45,6 +46,8 @@ class CalibrationDialog(Sheet):
         self.tabs.addTab(self.station, "Camera station")
         self.trained = TrainedModelPage(work)
         self.tabs.addTab(self.trained, "Trained model")
+        self.research = ResearchPage(work)
+        self.tabs.addTab(self.research, "Research models")
         self.tabs.setMinimumHeight(430)
         self.fill(self.tabs, width_px=760)
         self._show(None)

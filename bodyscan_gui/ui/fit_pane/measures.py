@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from bodyscan_gui.quantities import QUANTITIES, Group, describe
+from bodyscan_gui.quantities import PICTURE_BMI, QUANTITIES, Group, describe
 from bodyscan_gui.report.units import Units, format_interval, format_number, unit_of
 from bodyscan_gui.results import Result
 from bodyscan_gui.ui.look.colours import colours
@@ -72,4 +72,4 @@ class MeasureTable(QTreeWidget):
 
 
 def _group(name: str) -> Group | None:
-    return QUANTITIES[name].group if name in QUANTITIES else None
+    return describe(name).group if name in QUANTITIES or name == PICTURE_BMI.name else None

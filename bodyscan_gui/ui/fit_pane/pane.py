@@ -117,13 +117,14 @@ class FitPane(QStackedWidget):
 
     def _draw_body(self) -> None:
         body, fit = (self._result.body, self._result.fit) if self._result else (None, None)
-        self._legend.setVisible(self.residuals.isChecked())
+        self._legend.setVisible(fit is not None and self.residuals.isChecked())
         self._colouring.drop()
-        if body is None or fit is None:
+        self.residuals.setEnabled(fit is not None)
+        if body is None:
             self.viewport.show_scene(None)
             return
         tapes = tuple(body.tapes_m.values()) if self.tape_lines.isChecked() else ()
-        if not self.residuals.isChecked():
+        if fit is None or not self.residuals.isChecked():
             self.viewport.show_scene(Scene(body, skin_colours(body), tapes))
             return
 

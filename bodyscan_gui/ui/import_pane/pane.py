@@ -11,6 +11,8 @@ from bodyscan_gui.ui.import_pane.dxa_dialog import DxaDialog
 from bodyscan_gui.ui.import_pane.models_offer import ModelsOffer
 from bodyscan_gui.ui.import_pane.patient_form import PatientForm
 from bodyscan_gui.ui.import_pane.shot_card import ShotCard
+from bodyscan_gui.ui.scanning.opening import ask_mesh
+from bodyscan_gui.ui.scanning.scan_card import ScanCard
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
@@ -60,6 +62,7 @@ class ImportPane(QWidget):
                     "Whole body in the frame, close-fitting clothes, arms away from the sides.",
                     button("Choose photos…", self.choose_photos, "image-plus", "primary"),
                     button("Choose a DXA scan…", self.choose_scan, "radiology-box-outline"),
+                    button("Choose a 3D scan…", self.choose_surface, "cube-scan"),
                 )
             ),
             "drop",
@@ -69,6 +72,8 @@ class ImportPane(QWidget):
         self._pictures = QStackedWidget()
         self._pictures.addWidget(self._drop_zone)
         self._pictures.addWidget(scrolled(self._grid))
+        self.surface = ScanCard(work)
+        self._pictures.addWidget(self.surface)
         add = button("Add photos", self.choose_photos, "image-plus")
         self.dxa = button("DXA", self.choose_scan, "radiology-box-outline")
         self.dxa.setToolTip("A whole-body scan: DICOM, DICOMDIR, zip, PNG or JPEG. A folder can be dropped here.")
@@ -93,6 +98,10 @@ class ImportPane(QWidget):
         if paths := ask_files(self, "Add a DXA scan", "All files (*)"):  # DICOM files often have no suffix.
             self.scan_chosen.emit(paths)
 
+    def choose_surface(self) -> None:
+        if path := ask_mesh(self, "Add a 3D scan"):
+            self.photos_chosen.emit([path])
+
     def show_hover(self, hovered: bool) -> None:
         restyle(self._drop_zone, "hovered", hovered)
 
@@ -100,6 +109,7 @@ class ImportPane(QWidget):
         shots = self._work.visit.shots
         if shots != list(self.cards):
             self._lay_out(shots)
+        self._pictures.setCurrentIndex(2 if self._work.visit.surface else int(bool(shots)))
         for card in self.cards.values():
             card.refresh()
         views = [shot.view for shot in shots if shot.view]
@@ -118,7 +128,6 @@ class ImportPane(QWidget):
             self._grid.setColumnStretch(place, int(place < columns))
         for place, card in enumerate(self.cards.values()):
             self._grid.addWidget(card, *divmod(place, columns))
-        self._pictures.setCurrentIndex(int(bool(shots)))
 
     def _swap(self) -> None:
         shots = self._work.visit.ready_shots

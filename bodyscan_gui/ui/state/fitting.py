@@ -14,6 +14,7 @@ from bodyscan_gui.messages import Status
 from bodyscan_gui.progress import Progress
 from bodyscan_gui.results import Result
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane, Latest
+from bodyscan_gui.ui.state.research_files import RESEARCH_SETTINGS, ResearchFiles
 from bodyscan_gui.ui.state.settings import Settings
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.visit import Visit
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 _TYPING_PAUSE_MS = 300
 _BRUSH_PAUSE_MS = 900
-_SETTINGS_USED = ("calibration", "trained_model", "station_focal_px", "station_size_px")
+_SETTINGS_USED = ("calibration", "trained_model", "station_focal_px", "station_size_px", *RESEARCH_SETTINGS)
 
 
 class Fitting(QObject):
@@ -36,7 +37,7 @@ class Fitting(QObject):
 
     def __init__(self, visit: Visit, settings: Settings, jobs: JobRunner) -> None:
         super().__init__()
-        self._visit, self._settings = visit, settings
+        self._visit, self._settings, self._engine = visit, settings, jobs.engine
         self._latest = Latest(jobs, Lane.FIT)
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._run_unless_held)
@@ -112,22 +113,26 @@ class Fitting(QObject):
         if patient is not None and not self._visit.obstacle:
             views = [self._at_station(shot.view) for shot in shots if shot.view]
             quick, review = previous is not None, self.reviewer()
+            surface, chosen = self._visit.surface, ResearchFiles(self._settings, patient.sex, self._engine)
             # Skipping the check halves a refit, but a doubt on screen must not seem to have been painted away.
             weight_check = previous is None or previous.status is not Status.OK
 
             def work(progress: Progress) -> Result:
                 from bodyscan_gui.analysis import analyze
 
+                if surface:
+                    return surface.analyze(patient, progress)
                 result = analyze(
                     patient,
                     views,
                     calibration=calibration(),
                     model=model(),
+                    body_model=chosen.body_model(),
                     weight_check=weight_check,
                     previous=previous,
                     progress=progress,
                 )
-                return review(result)
+                return review(chosen.with_second_opinion(result) if views else result)
 
             self._latest.submit(
                 work,

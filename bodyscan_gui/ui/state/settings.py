@@ -60,6 +60,9 @@ class Settings(QObject):
     own_plans = _Stored[Path | None](Path, None)
     body_library = _Stored[Path | None](Path, None)
     trained_model = _Stored[Path | None](Path, None)
+    female_body_model = _Stored[Path | None](Path, None)
+    male_body_model = _Stored[Path | None](Path, None)
+    second_opinion = _Stored[Path | None](Path, None)
     station_focal_px = _Stored[float | None](float, None)
     station_size_px = _Stored(str, "")
     """The size of the pictures that `station_focal_px` holds for."""

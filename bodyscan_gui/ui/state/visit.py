@@ -10,6 +10,7 @@ from bodyscan_gui.quantities import TYPED_NAMES
 from bodyscan_gui.report.options import SENSITIVE_NAMES
 from bodyscan_gui.ui.state.details import Details, read_details
 from bodyscan_gui.ui.state.shot import Shot
+from bodyscan_gui.ui.state.surface_scan import SurfaceScan
 from bodyscan_gui.views import View, ViewKind
 
 
@@ -26,21 +27,31 @@ class Visit(QObject):
         self.details = Details()
         self.reading = read_details(self.details)
         self.shots: list[Shot] = []
+        self.surface: SurfaceScan | None = None
         self.hide_sensitive = False
 
     @property
     def is_empty(self) -> bool:
         details = self.details
-        return not (self.shots or details.name or details.patient_id or details.sex or any(details.typed.values()))
+        return not (
+            self.shots
+            or self.surface
+            or details.name
+            or details.patient_id
+            or details.sex
+            or any(details.typed.values())
+        )
 
     @property
     def has_work(self) -> bool:
         """Whether there is more than who the patient is, which is what picking a returning patient fills in."""
-        return bool(self.shots) or any(self.details.typed.get(name) for name in ("weight_kg", *TYPED_NAMES))
+        return bool(self.shots or self.surface) or any(
+            self.details.typed.get(name) for name in ("weight_kg", *TYPED_NAMES)
+        )
 
     @property
     def is_tape_only(self) -> bool:
-        return not self.shots and not self.reading.values.keys().isdisjoint(TYPED_NAMES)
+        return not (self.shots or self.surface) and not self.reading.values.keys().isdisjoint(TYPED_NAMES)
 
     @property
     def hidden_names(self) -> frozenset[str]:
@@ -56,7 +67,9 @@ class Visit(QObject):
         reading = self.reading
         if reading.problems:
             return next(iter(reading.problems.values()))
-        if not self.shots and not self.is_tape_only:
+        if self.shots and self.surface:
+            return "A visit takes photos or a 3D scan, not both: remove the scan."
+        if not (self.shots or self.surface or self.is_tape_only):
             return "Add a front and a side photo or a DXA scan, or type tape measures."
         if reading.missing:
             return f"Enter the patient's {' and '.join(reading.missing)}."
@@ -77,6 +90,7 @@ class Visit(QObject):
 
     def clear(self) -> None:
         self.details, self.shots, self.hide_sensitive = Details(), [], False
+        self.surface = None
         self.reading = read_details(self.details)
         for signal in (self.cleared, self.shots_changed, self.details_changed, self.hiding_changed):
             signal.emit()
@@ -91,6 +105,10 @@ class Visit(QObject):
     def set_hiding(self, hide: bool) -> None:
         self.hide_sensitive = hide
         self.hiding_changed.emit()
+
+    def set_surface(self, surface: SurfaceScan | None) -> None:
+        self.surface = surface
+        self.shots_changed.emit()
 
     def choose_kinds(self, kinds: dict[Shot, ViewKind]) -> None:
         for shot, kind in kinds.items():

@@ -1,0 +1,1 @@
+"""3D scans and research models in the workstation."""

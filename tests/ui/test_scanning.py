@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+import trimesh
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from bodyscan_gui import ChosenModel, Patient, Sex, Status, train_picture_bmi
+from bodyscan_gui.body.model import load_body_model, model_version
+from bodyscan_gui.research.scans.scan import read_scan
+from bodyscan_gui.ui.fit_pane import viewport
+from tests.known_bodies import KnownBody
+from tests.picture_networks import write_cohort
+from tests.ui.nurse import LEFT, wait_until
+
+KNOWN = KnownBody.drawn(Patient("male", 180, 88, 50), seed=4)
+
+
+@pytest.fixture
+def scan_file(tmp_path):
+    """In millimetres, with z up."""
+    anatomy = KNOWN.model.anatomy
+    vertices = 1000 * KNOWN.points[: anatomy.vertex_count, [0, 2, 1]] * [1, -1, 1]
+    trimesh.Trimesh(vertices, anatomy.faces).export(tmp_path / "Скан 1.stl")
+    return tmp_path / "Скан 1.stl"
+
+
+def test_a_dropped_scan_is_measured_reported_and_filed(nurse, scan_file):
+    nurse.enter(sex=Sex.MALE, name="Synthetic", patient_id="7", height_cm=180, weight_kg=88, age_y=50)
+    nurse.drop(scan_file)
+    result = nurse.wait_for_result()
+    assert scan_file.name in nurse.reads()
+    assert result.status is Status.OK
+    assert result.values["hip_cm"].value == pytest.approx(KNOWN.true("hip_cm"), abs=1)
+    nurse.click(nurse.window.status.next)
+    nurse.wait()
+    assert nurse.window.fit_pane.viewport.isVisible()
+    assert "fat_pct" in nurse.window.fit_pane.table.rows
+    nurse.go("report")
+    nurse.wait()
+    assert nurse.work.reporting.pdf.startswith(b"%PDF")
+    filed = nurse.work.archive.records().visits.open(nurse.work.filing.visit_id).result
+    assert filed.is_from_3d_scan
+    assert filed.values == result.values
+    nurse.window.new_visit()
+    assert nurse.work.visit.is_empty
+    assert scan_file.name not in nurse.reads()
+
+
+def test_photos_and_a_scan_do_not_mix(nurse, scan_file, demo):
+    nurse.drop(scan_file)
+    nurse.wait()
+    nurse.drop(*demo.masks)
+    nurse.wait()
+    assert "not both" in nurse.reads()
+    nurse.click(nurse.window.import_pane.surface.remove)
+    assert "not both" not in nurse.reads()
+    nurse.drop(scan_file)
+    nurse.wait()
+    assert "remove the photos first" in nurse.reads()
+
+
+@pytest.mark.parametrize("has_opengl", [True, False])
+def test_a_double_click_places_a_landmark_on_the_scan_in_its_own_axes(nurse, scan_file, monkeypatch, has_opengl):
+    if not has_opengl:
+        monkeypatch.setattr(viewport, "has_opengl", lambda: False)
+    elif not viewport.has_opengl():
+        pytest.skip("This display has no OpenGL 3.2.")
+    nurse.drop(scan_file)
+    nurse.wait()
+    nurse.click(nurse.window.import_pane.surface.mark)
+    nurse.wait()
+    sheet = QApplication.activeModalWidget()
+    canvas = sheet.viewport.view.plotter if has_opengl else sheet.viewport.view
+    wait_until(lambda: not has_opengl or canvas.window_size[1] > 400)
+    nurse.type(sheet.new_name, "Breast bone")
+    sheet.new_name.returnPressed.emit()
+    QTest.mouseDClick(canvas, LEFT, pos=QPoint(5, 5))
+    assert not sheet.landmarks
+    QTest.mouseDClick(canvas, LEFT, pos=QPoint(canvas.width() // 2, canvas.height() // 4))
+    nurse.wait()
+    scan = read_scan(scan_file)
+    place = scan.landmarks["breast_bone"]
+    assert np.linalg.norm(scan.vertices - place, axis=1).min() < 20
+    assert abs(place[0]) < 10
+    assert place[1] < -50
+    assert place[2] == pytest.approx(1375, abs=40)
+    assert list(nurse.work.visit.surface.scan.landmarks) == ["breast_bone"]
+    sheet.names.setCurrentItem(sheet.names.topLevelItem(sheet.names.topLevelItemCount() - 1))
+    nurse.click(sheet.remove)
+    nurse.wait()
+    assert not read_scan(scan_file).landmarks
+    sheet.accept()
+
+
+def test_a_body_model_and_a_second_opinion_are_chosen_and_given_up(fitted, tmp_path):
+    built_in = load_body_model(Sex.FEMALE)
+    count = built_in.anatomy.vertex_count
+    chosen = ChosenModel("space", Sex.FEMALE, built_in.template[:count], built_in.directions[:count, :, :30])
+    chosen.save(tmp_path / "ours.npz")
+    manifest, weights = write_cohort(tmp_path)
+    train_picture_bmi(manifest, tmp_path / "net.safetensors", strategy="head", size_px=96, weights=weights)
+    sheet = fitted.open("calibration")
+    page = sheet.research
+    sheet.tabs.setCurrentWidget(page)
+    for choice, name in (
+        (page.bodies[Sex.MALE], "ours.npz"),
+        (page.bodies[Sex.FEMALE], "ours.npz"),
+        (page.opinion, "net.safetensors"),
+    ):
+        fitted.answer(tmp_path / name)
+        fitted.click(choice.choose)
+        fitted.wait()
+        assert choice is not page.bodies[Sex.MALE] or "is a female body model" in fitted.reads(sheet)
+    result = fitted.wait_for_result()
+    assert fitted.work.settings.male_body_model is None
+    assert result.model_version == chosen.version
+    assert result.values["bmi_from_picture"].value == pytest.approx(result.patient.bmi, rel=0.15)
+    for choice in (page.bodies[Sex.FEMALE], page.opinion):
+        fitted.click(choice.clear)
+    result = fitted.wait_for_result()
+    assert result.model_version == model_version()
+    assert "bmi_from_picture" not in result.values
+    sheet.accept()
