@@ -18,6 +18,7 @@ from bodyscan_gui.cli import (
     cohort,
     demo,
     demo_cohort,
+    doctor,
     explore,
     export,
     picture_bmi,
@@ -75,6 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
         export,
         backup,
         restore,
+        doctor,
     ):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.SUMMARY, description=module.__doc__, allow_abbrev=False)

@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.screen import has_screen, qt_environment
 
 
 def run(options: argparse.Namespace, demo: bool = False, cohort: Path | None = None) -> None:
     # Qt would abort the process with a page of plugin names.
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+    if not has_screen():
         raise InputError(
             "There is no screen for the window. `bodyscan demo --out DIR` and the other commands need none."
         )
@@ -19,6 +20,7 @@ def run(options: argparse.Namespace, demo: bool = False, cohort: Path | None = N
     data_dir = options.data_dir and options.data_dir.expanduser().absolute()
     if data_dir:
         require_local(data_dir)
+    os.environ.update(qt_environment())
     from bodyscan_gui.ui import app
 
     sys.exit(app.run(demo, data_dir, cohort))

@@ -1,0 +1,67 @@
+"""The data folder, worker processes and the screen."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bodyscan_gui.doctor.findings import Finding, Verdict
+from bodyscan_gui.screen import has_screen, qt_environment
+
+_LEAST_FREE_BYTES = 1e9
+_WINDOW_PATIENCE_S = 300
+
+
+def check_data_folder(data_dir: Path | None) -> Finding:
+    """Nothing is made or changed there, and no patient is read."""
+    from bodyscan_gui.records.database import Database
+    from bodyscan_gui.records.folder import default_folder, require_local
+    from bodyscan_gui.records.store import FILE_NAME
+
+    folder = (data_dir or default_folder()).expanduser().absolute()
+    try:
+        require_local(folder)
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        return Finding(Verdict.FAILED, f"{folder} cannot hold the records: {error.strerror}.")
+    if (folder / FILE_NAME).exists():
+        database = Database(folder / FILE_NAME)
+        database.checked_version()
+        with database.reading() as db:
+            if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                return Finding(Verdict.FAILED, f"The records in {folder} are damaged: restore a backup.")
+    free = shutil.disk_usage(nearest).free
+    verdict = Verdict.OK if free >= _LEAST_FREE_BYTES else Verdict.LIMITED
+    return Finding(verdict, f"{folder} is local and writable, with {free / 1e9:.1f} GB free.")
+
+
+def check_workers() -> Finding:
+    from bodyscan_gui.research.workers import map_in_order
+
+    if list(map_in_order(abs, (-1, -2), jobs=2, crashed=lambda _: 0)) != [1, 2]:
+        return Finding(Verdict.FAILED, "Worker processes die as they start. Batches need --jobs 1.")
+    return Finding(Verdict.OK, "A batch can use several processes.")
+
+
+def check_window() -> Finding:
+    """In a process of its own, since a graphics driver that fails takes its process with it."""
+    platform = {} if has_screen() else {"QT_QPA_PLATFORM": "offscreen"}
+    trial = subprocess.run(
+        [sys.executable, "-P", "-m", "bodyscan_gui.ui.trial"],
+        env=qt_environment() | platform,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=_WINDOW_PATIENCE_S,
+        check=False,
+    )
+    if trial.returncode != 0:
+        said = " ".join(trial.stderr.strip().splitlines()[-1:])
+        return Finding(Verdict.FAILED, f"The window ended with code {trial.returncode}. {said}".strip())
+    if platform:
+        return Finding(Verdict.LIMITED, "Qt and VTK load, but there is no screen: only the commands can be used here.")
+    if trial.stdout.split()[-1] == "still":
+        return Finding(Verdict.LIMITED, "It opens, but without OpenGL 3.2: still pictures replace the turning 3D view.")
+    return Finding(Verdict.OK, "It opens, and OpenGL draws the turning 3D view.")

@@ -1,0 +1,67 @@
+"""Every kind of compression that a camera or a DXA scanner may use, there and back."""
+
+import io
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from PIL import Image
+from pydicom import Dataset, uid
+from pydicom.dataset import FileMetaDataset
+from pydicom.encaps import encapsulate
+
+from bodyscan_gui.arrays import Pixels
+from bodyscan_gui.doctor.findings import Finding, Verdict
+from bodyscan_gui.intake.dxa.dicom import DicomFile
+from bodyscan_gui.intake.photos import read_photo
+
+_RAMP = np.add.outer(np.arange(480) // 4, np.arange(360) // 3).astype(np.uint8)
+_MOST_MEAN_ERROR = 3.0
+"""In grey levels. Lossy compression of a smooth ramp stays well under it."""
+
+
+def check_decoders() -> Finding:
+    trips: dict[str, Callable[[], Pixels]] = {
+        **{name: partial(_as_photo, name) for name in ("JPEG", "PNG", "HEIC", "WebP", "TIFF")},
+        "DICOM RLE": partial(_as_dicom, uid.RLELossless),
+        "DICOM JPEG": partial(_as_dicom, uid.JPEGBaseline8Bit, "jpeg8_encode"),
+        "DICOM lossless JPEG": partial(_as_dicom, uid.JPEGLosslessSV1, "jpeg8_encode", lossless=True),
+        "DICOM JPEG-LS": partial(_as_dicom, uid.JPEGLSLossless, "jpegls_encode"),
+        "DICOM JPEG 2000": partial(_as_dicom, uid.JPEG2000Lossless, "jpeg2k_encode", codecformat="j2k"),
+    }
+    if broken := [name for name, trip in trips.items() if not _comes_back(trip)]:
+        return Finding(Verdict.FAILED, f"These cannot be read: {', '.join(broken)}. Install BodyScan again.")
+    return Finding(Verdict.OK, f"{', '.join(trips)}.")
+
+
+def _comes_back(trip: Callable[[], Pixels]) -> bool:
+    try:
+        return np.abs(trip()[..., 0] - _RAMP.astype(float)).mean() < _MOST_MEAN_ERROR
+    except Exception:  # Each codec has its own way to say that it is missing.
+        return False
+
+
+def _as_photo(suffix: str) -> Pixels:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"ramp.{suffix.lower()}")
+        Image.fromarray(_RAMP).convert("RGB").save(path)
+        return read_photo(path).pixels
+
+
+def _as_dicom(syntax: uid.UID, encoder: str = "", **options: object) -> Pixels:
+    dataset = Dataset()
+    dataset.file_meta = FileMetaDataset()
+    dataset.SOPClassUID = uid.ComputedRadiographyImageStorage
+    dataset.set_pixel_data(_RAMP, "MONOCHROME2", 8)
+    if encoder:
+        dataset.PixelData = encapsulate([bytes(getattr(imagecodecs, encoder)(_RAMP, **options))])
+        dataset["PixelData"].VR = "OB"
+        dataset.file_meta.TransferSyntaxUID = syntax
+    else:
+        dataset.compress(syntax)
+    file = io.BytesIO()
+    dataset.save_as(file, enforce_file_format=True)
+    return DicomFile(file.getvalue(), syntax.name).picture().pixels

@@ -1,0 +1,70 @@
+"""For `bodyscan doctor`: show the demo patient in the real window, print "turning" or "still", and close.
+
+Settings and records are scratch ones. Whatever goes wrong ends the process with a cause on its last line.
+"""
+
+import importlib
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from bodyscan_gui.ui.app import open_window
+from bodyscan_gui.ui.fit_pane.still_view import StillView
+from bodyscan_gui.ui.fit_pane.viewport import has_opengl
+from bodyscan_gui.ui.main_window import MainWindow
+from bodyscan_gui.ui.widgets.pictures import to_pixels
+
+# The window loads these only when they are wanted.
+_LATER_MODULES = ("PySide6.QtMultimedia", "PySide6.QtPdfWidgets", "bodyscan_gui.ui.fit_pane.turning_view")
+_PATIENCE_S = 240
+_LEAST_DRAWN_SHARE = 0.02
+
+
+def try_window(window: MainWindow) -> str:
+    work = window.work
+    work.load_demo()
+    _wait_until(lambda: bool(work.fitting.final or work.fitting.problem) and not work.jobs.running)
+    if work.fitting.problem:
+        sys.exit(work.fitting.problem)
+    window.header.steps[2].click()
+    _wait_until(lambda: not work.jobs.running)
+    view = window.fit_pane.viewport.view
+    if isinstance(view, StillView) and has_opengl():
+        sys.exit("OpenGL works, but the turning 3D view did not load.")
+    picture = to_pixels(view.grab().toImage() if isinstance(view, StillView) else view.plotter.grabFramebuffer())
+    if np.any(picture != picture[0, 0], axis=2).mean() < _LEAST_DRAWN_SHARE:
+        sys.exit("The 3D view stays empty.")
+    return "still" if isinstance(view, StillView) else "turning"
+
+
+def _wait_until(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _PATIENCE_S
+    while time.monotonic() < deadline:
+        pause = QEventLoop()
+        QTimer.singleShot(50, pause.quit)
+        pause.exec()
+        if condition():
+            return
+    sys.exit("The demo patient never appeared.")
+
+
+def main() -> None:
+    app = QApplication(["BodyScan"])
+    for module in _LATER_MODULES:
+        importlib.import_module(module)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        window = open_window(app, Path(scratch, "settings"), Path(scratch, "records"))
+        try:
+            print(try_window(window))
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()

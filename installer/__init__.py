@@ -1,0 +1,1 @@
+"""Setting BodyScan up from a checkout, and building the desktop bundle."""

@@ -1,0 +1,37 @@
+"""What PyInstaller itself gathers: Python's standard library, Qt, and the system libraries that they need."""
+
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+QT_MODULES = (
+    *("QtCore", "QtGui", "QtWidgets", "QtMultimedia", "QtPdf", "QtPdfWidgets", "QtPrintSupport"),
+    # For PyVista's view and the icons.
+    *("QtOpenGL", "QtOpenGLWidgets", "QtSvg"),
+)
+# Readline and GDBM are GPL. The rest serves only Python's own tools.
+UNWANTED_MODULES = (
+    *("readline", "_gdbm", "_dbm", "curses", "_curses", "_curses_panel", "nis", "tkinter", "_tkinter", "turtle"),
+    *("turtledemo", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "test", "antigravity", "this"),
+)
+# The on-screen keyboard is GPL only, and all that needs Qt Quick. GTK's theme would bring in all of GTK.
+_UNWANTED_QT = re.compile(r"virtualkeyboard|Qt6?(Quick|Qml)|qgtk3", re.IGNORECASE)
+# The computer's graphics drivers load these, and fail with an older copy. Fonts follow its own configuration.
+_LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|gbm|drm|wayland-\w+|X11|X11-xcb|fontconfig|freetype)\.so")
+
+
+def standard_library() -> Iterator[str]:
+    """Every module of it, since the packages' own imports are not traced."""
+    root = Path(sysconfig.get_path("stdlib"))
+    for name in sorted(sys.stdlib_module_names.difference(UNWANTED_MODULES)):
+        yield name
+        for file in (root / name).rglob("*.py"):
+            parts = file.relative_to(root).with_suffix("").parts
+            if not {"test", "tests", "__main__"}.intersection(parts):
+                yield ".".join(parts).removesuffix(".__init__")
+
+
+def is_wanted(destination: str) -> bool:
+    return not (_UNWANTED_QT.search(destination) or _LEFT_TO_LINUX.match(PurePath(destination).name))

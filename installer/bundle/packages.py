@@ -1,0 +1,69 @@
+"""The Python packages that the bundle carries.
+
+Each goes in whole, as pip installed it. Tracing imports would lose what VTK, transformers and the DICOM decoders
+load by name. Only Qt is left to PyInstaller, which knows its plugins and leaves out the parts that are GPL only.
+"""
+
+import compileall
+import py_compile
+import shutil
+from collections.abc import Iterable
+from importlib.metadata import Distribution, distribution
+from pathlib import Path, PurePath
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+_QT = ("pyside6", "shiboken6")
+_UNUSED_FOLDERS = ("torch/include/", "torch/test/", "torch/share/", "onnx/backend/test/data/")
+_UNUSED_SUFFIXES = (".pyc", ".pth", ".a", ".lib", ".h", ".hpp")
+
+
+def needed_by(requirements: Iterable[str]) -> list[Distribution]:
+    """These installed packages and all that they need. An extra counts only where it is asked for."""
+    found: dict[str, Distribution] = {}
+    seen: set[tuple[str, str]] = set()
+    waiting = [(text, "") for text in requirements]
+    while waiting:
+        text, extra = waiting.pop()
+        requirement = Requirement(text)
+        if requirement.marker and not requirement.marker.evaluate({"extra": extra}):
+            continue
+        name = canonicalize_name(requirement.name)
+        for wanted in ("", *requirement.extras):
+            if (name, wanted) not in seen:
+                seen.add((name, wanted))
+                found[name] = distribution(name)
+                waiting += [(text, wanted) for text in found[name].requires or ()]
+    return [found[name] for name in sorted(found)]
+
+
+def is_qt(package: Distribution) -> bool:
+    return canonicalize_name(package.name).startswith(_QT)
+
+
+def is_carried(file: PurePath) -> bool:
+    """Not scripts, headers, test suites, or records of where the package came from."""
+    if file.parts[0] == ".." or "tests" in file.parts or file.name == "direct_url.json":
+        return False
+    return file.suffix not in _UNUSED_SUFFIXES and not file.as_posix().startswith(_UNUSED_FOLDERS)
+
+
+def stage(package: Distribution, shelf: Path) -> Path:
+    """A folder with the package and its bytecode. One that an earlier build left on the shelf is used again."""
+    folder = shelf / f"{package.name}-{package.version}"
+    if not folder.exists():
+        unfinished = shelf / "unfinished"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        for file in filter(is_carried, package.files or ()):
+            (unfinished / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file.locate(), unfinished / file)
+        compile_bytecode(unfinished)
+        unfinished.rename(folder)
+    return folder
+
+
+def compile_bytecode(folder: Path) -> None:
+    """Bytecode that is not tied to the files' dates: installers change those, and a read-only copy cannot renew it."""
+    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    compileall.compile_dir(folder, quiet=2, force=True, stripdir=str(folder), invalidation_mode=unchecked, workers=0)
