@@ -64,7 +64,7 @@ def _learn_sex(sex: Sex, rows: pd.DataFrame, truth: pd.DataFrame) -> Correction 
     for columns in with_same_gaps.values():
         known = ~np.isnan(targets[:, columns[0]])
         people = pd.factorize(subjects[known])[0]
-        weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people, widths[known])
+        weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people)
         once_each = 1 / np.bincount(people)[people]
         count = people.max() + 1
         # Conformal prediction's allowance for a small sample.

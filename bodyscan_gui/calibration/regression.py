@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from bodyscan_gui.arrays import Floats, Indices
 
@@ -11,8 +10,6 @@ _WAVE_COUNT = 150
 _WAVE_LENGTH = 2.0
 _WAVE_SHARE = 0.5
 _PENALTIES = np.logspace(-2, 2.5, 10)
-_REPEAT_STRESS = 1.4
-"""Error that changes between a person's visits counts this much more, since it would pass for real change."""
 _HUBER_ROUNDS = 4
 _HUBER_MEDIANS = 2.2
 """About 1.5 standard deviations."""
@@ -39,17 +36,17 @@ class Features:
         return np.hstack([linear, np.hstack([np.cos(phases), np.sin(phases)]) * _WAVE_SHARE / np.sqrt(_WAVE_COUNT)])
 
 
-def ridge(features: Floats, targets: Floats, people: Indices, noise: Floats) -> tuple[Floats, Floats]:
+def ridge(features: Floats, targets: Floats, people: Indices) -> tuple[Floats, Floats]:
     """Weights (1 + features, targets), and each row's error when its person is left out.
 
-    `people` numbers the rows' persons from 0, and `noise` is each row's likely error, in any unit. A person counts
-    once, however many rows they have. Each target gets the penalty that predicts left-out people best. The loss is
+    `people` numbers the rows' persons from 0. A person counts once, however many rows they have.
+    Each target gets the penalty that predicts left-out people best. The loss is
     Huber's, so that a mistyped reference does little harm.
     """
     counts = np.bincount(people)
-    roots = (np.median(noise) / noise / np.sqrt(counts[people]))[:, None]
+    roots = counts[people, None] ** -0.5
     centre = np.average(features, axis=0, weights=roots[:, 0] ** 2)
-    design = _stretch_repeats(features - centre, people, _REPEAT_STRESS) * roots
+    design = (features - centre) * roots
     strengths, axes = np.linalg.eigh(design.T @ design)
     strengths, axes = strengths[strengths > 1e-6], axes[:, strengths > 1e-6]
     # The first column is the constant, which takes no penalty.
@@ -64,21 +61,15 @@ def ridge(features: Floats, targets: Floats, people: Indices, noise: Floats) -> 
         undo = [np.linalg.inv(np.eye(rows.shape[1]) - levers[rows] @ levers[rows].mT) for rows in by_count]
         trimmed = targets
         for _ in range(_HUBER_ROUNDS):
-            wanted = _stretch_repeats(trimmed, people, _REPEAT_STRESS) * roots
+            wanted = trimmed * roots
             solution = turned.T @ wanted / stiffness[:, None]
             misses = wanted - turned @ solution
             for rows, own in zip(by_count, undo, strict=True):
                 misses[rows] = own @ misses[rows]
-            left_out = targets - trimmed + _stretch_repeats(misses / roots, people, 1 / _REPEAT_STRESS)
+            left_out = targets - trimmed + misses / roots
             limit = _HUBER_MEDIANS * np.median(np.abs(left_out), axis=0)
             trimmed = targets - left_out + left_out.clip(-limit, limit)
         better = (np.abs(left_out) * roots**2).sum(axis=0) < (np.abs(errors) * roots**2).sum(axis=0)
         best[:, better], errors[:, better] = solution[:, better], left_out[:, better]
     weights = axes @ best[1:]
     return np.vstack([best[0] - centre @ weights, weights]), errors
-
-
-def _stretch_repeats(rows: Floats, people: Indices, factor: float) -> Floats:
-    """Scale how each row differs from the mean of its person's rows."""
-    means = pd.DataFrame(rows).groupby(people).transform("mean").to_numpy()
-    return means + factor * (rows - means)

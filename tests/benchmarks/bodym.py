@@ -22,8 +22,8 @@ def batch(manifest, out, **options):
     if not out.exists():
         run_batch(manifest, out, **options)
     people = pd.read_csv(manifest, index_col="id")[["subject", "sex", "height_cm", "weight_kg"]]
-    rows = people.join(pd.read_csv(out, index_col="id").drop(columns=people.columns))
-    return rows.assign(typed_bmi=rows.weight_kg / (rows.height_cm / 100) ** 2)
+    results = pd.read_csv(out, index_col="id").drop(columns=people.columns)
+    return people.assign(typed_bmi=people.weight_kg / (people.height_cm / 100) ** 2).join(results)
 
 
 def by_person(values, subjects):

@@ -6,7 +6,7 @@ import pytest
 
 from bodyscan_gui.analysis import analyze
 from bodyscan_gui.body.model import load_body_model, model_version
-from bodyscan_gui.calibration import Calibration, learn
+from bodyscan_gui.calibration import Calibration, learn, regression
 from bodyscan_gui.calibration.model import MEASURE_NAMES
 from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError
@@ -55,6 +55,19 @@ def test_errors_are_those_of_people_left_out(calibration):
     floor = NOISE_CM * np.sqrt(2 / np.pi)
     assert calibration.summary["mean_error"].between(0.85 * floor, 1.5 * floor).all()
     assert calibration.summary["people"].tolist() == [150, 150]
+
+
+def test_left_out_errors_are_those_of_learning_again_without_the_person(monkeypatch):
+    monkeypatch.setattr(regression, "_PENALTIES", [0.1])
+    monkeypatch.setattr(regression, "_HUBER_ROUNDS", 1)
+    rng = np.random.default_rng(0)
+    people = np.repeat(np.arange(30), rng.integers(1, 5, 30))
+    features, targets = 5 + rng.normal(size=(len(people), 6)), 100 + rng.normal(size=(len(people), 2))
+    errors = regression.ridge(features, targets, people)[1]
+    for person in range(30):
+        own = people == person
+        weights = regression.ridge(features[~own], targets[~own], pd.factorize(people[~own])[0])[0]
+        np.testing.assert_allclose(errors[own], targets[own] - weights[0] - features[own] @ weights[1:], atol=1e-8)
 
 
 def test_a_few_mistyped_references_do_not_bend_it(tables, calibration):

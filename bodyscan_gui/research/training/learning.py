@@ -78,7 +78,7 @@ def fit(sample: Sample, method: Method, seed: int) -> Regressor:
     gaps, group = np.unique(np.isnan(y), axis=1, return_inverse=True)
     for number, known in enumerate(~gaps.T):
         people = pd.factorize(sample.subjects[known])[0]
-        layer[:, group == number] = ridge(x[known], y[known][:, group == number], people, np.ones(known.sum()))[0]
+        layer[:, group == number] = ridge(x[known], y[known][:, group == number], people)[0]
     return Regressor(centre, scale, (layer,), middle, spread)
 
 
