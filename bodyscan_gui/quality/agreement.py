@@ -19,7 +19,7 @@ from bodyscan_gui.views import View, ViewKind
 LEAST_IOU = {ViewKind.FRONT: 0.89, ViewKind.BACK: 0.89, ViewKind.SIDE: 0.83}
 MOST_FLAW_MM = {ViewKind.FRONT: 35.0, ViewKind.BACK: 35.0, ViewKind.SIDE: 80.0}
 """From the side, hands and hair stand out from the trunk."""
-MOST_SLACK_DIFFERENCE_MM = 6.5
+MOST_SLACK_DIFFERENCE_MM = 4.0
 _HOPELESS_IOU = 0.7
 _MOST_COLOUR_DIFFERENCE = 10.0
 _GARMENT_BANDS = ((0.25, 0.42), (0.52, 0.68))

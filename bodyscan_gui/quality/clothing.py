@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from bodyscan_gui.body.parts import Part
-from bodyscan_gui.fitting.camera import EDGE
 from bodyscan_gui.fitting.fit import ViewFit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.views import KEYPOINT_NAMES, ViewKind
 
-MOST_SLACK_MM = 7.5
+MOST_SLACK_MM = 4.7
 MOST_HEM_MM = 50.0
 _GAP_CAP_MM = 60.0
 _UNDER_HEM_MM = 20.0
@@ -28,8 +27,7 @@ def check_clothing(fitted: ViewFit) -> Iterator[Message]:
 def slack_mm(fitted: ViewFit) -> float:
     """How far the outline of trunk and legs lies outside the skin, on average."""
     gaps = fitted.gap_mm[np.isin(fitted.part, [Part.TRUNK, Part.THIGH, Part.SHANK])]
-    mean_gap = gaps.clip(-_GAP_CAP_MM, _GAP_CAP_MM).mean() if len(gaps) else 0
-    return float(mean_gap + 1000 * fitted.parameters[EDGE])
+    return float(gaps.clip(-_GAP_CAP_MM, _GAP_CAP_MM).mean()) if len(gaps) else 0.0
 
 
 def hem_mm(fitted: ViewFit) -> float:
