@@ -17,7 +17,7 @@ from bodyscan_gui.messages import Message, Status, worst_status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.progress import Progress, part_of, silent
 from bodyscan_gui.quality.gate import check_fit, check_views
-from bodyscan_gui.quality.plausibility import check_plausible
+from bodyscan_gui.quality.plausibility import check_measures, check_plausible
 from bodyscan_gui.quality.typed import check_tape, check_weight
 from bodyscan_gui.quantities import QUANTITIES, TAPE_NAMES, Estimate
 from bodyscan_gui.results import Result
@@ -76,6 +76,7 @@ def estimates_from(
     doubts = [*check_tape(patient, measures), *check_weight(patient, bmi_from_shape)]
     measures = measures.given_tape(patient.tape_cm)
     values = {name: measures.estimate(name) for name in measures.names if name != "weight_kg"}
+    doubts += check_measures(values)
     values["waist_hip_ratio"] = measures.ratio("waist_who_cm", "hip_cm")
     values["waist_height_ratio"] = measures.ratio("waist_who_cm", "stature_cm")
     if bmi_from_shape:

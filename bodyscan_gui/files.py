@@ -22,4 +22,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{target} cannot be written: {error.strerror or error}.") from error
+        raise unwritable(target, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    # Windows says only "Access is denied" of a file that a viewer holds open.
+    may_be_open = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113
+    advice = " If it is open in another program, close it there." if may_be_open else ""
+    return InputError(f"{path} cannot be written: {error.strerror or error}.{advice}")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import unwritable
 from bodyscan_gui.messages import Status
 from bodyscan_gui.overwrite import require_free
 from bodyscan_gui.report.exports import write_json, write_mesh
@@ -25,7 +25,7 @@ def clear_results(folder: Path, overwrite: bool, names: Sequence[str] = FILE_NAM
         try:
             path.unlink(missing_ok=True)
         except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+            raise unwritable(path, error) from error
 
 
 def save_result(

@@ -9,7 +9,7 @@ def has_screen() -> bool:
 
 
 def qt_environment() -> dict[str, str]:
-    """The process's environment. On a Wayland desktop, XWayland comes first: the turning 3D view needs it."""
+    """The process's environment. Under Wayland, XWayland comes first: VTK reports OpenGL errors without it."""
     is_wayland = os.environ.get("WAYLAND_DISPLAY") and not os.environ.get("QT_QPA_PLATFORM")
     order = "xcb;wayland" if os.environ.get("DISPLAY") else "wayland"
     return os.environ | ({"QT_QPA_PLATFORM": order} if is_wayland else {})

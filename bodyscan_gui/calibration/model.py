@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.model import model_version
@@ -19,6 +19,9 @@ from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Sex
 from bodyscan_gui.quantities import QUANTITIES, Estimate, Group
 from bodyscan_gui.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 MEASURE_NAMES = tuple(
@@ -59,8 +62,10 @@ class Calibration:
         return hashlib.sha256(b"".join(weights)).hexdigest()[:12]
 
     @property
-    def summary(self) -> pd.DataFrame:
+    def summary(self) -> "pd.DataFrame":
         """Each measure's mean absolute error on people left out, in the measure's own unit."""
+        import pandas as pd
+
         rows = [
             (name, str(sex), int(people), error)
             for sex, each in self.corrections.items()

@@ -4,6 +4,8 @@ Each module imports the engine inside its `run`, so that `--help` and a mistyped
 """
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -89,6 +91,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file name that the terminal cannot spell must not end a run that has done its work.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Python would search all of the libraries' objects for garbage before it ends.
+    atexit.register(gc.freeze)
     try:
         options = build_parser().parse_args(arguments)
         if options.version:

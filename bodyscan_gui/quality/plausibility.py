@@ -1,9 +1,11 @@
 """Catches a fit that matches its masks only by being absurd."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from bodyscan_gui.fitting.fit import Fit
 from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import TAPE_RANGES_CM
+from bodyscan_gui.quantities import Estimate, describe
 
 _NEAREST_CAMERA_M = 0.7
 _MOST_SHAPE_ENERGY = 130.0
@@ -20,3 +22,11 @@ def check_plausible(fit: Fit) -> Iterator[Message]:
     if fit.energies[-1]["shape prior"] > _MOST_SHAPE_ENERGY:
         text = "The fitted body has very unusual proportions: check sex, height and the outlines."
         yield Message(Status.REVIEW, "unusual_shape", text)
+
+
+def check_measures(values: Mapping[str, Estimate]) -> Iterator[Message]:
+    """A measure that would be refused if it were typed, even at the near end of its interval."""
+    for name, (least_cm, most_cm) in TAPE_RANGES_CM.items():
+        if name in values and (values[name].high < least_cm or values[name].low > most_cm):
+            text = f"The measure “{describe(name).label}” is outside the range of adults: check it with a tape."
+            yield Message(Status.REVIEW, f"absurd_{name}", text)

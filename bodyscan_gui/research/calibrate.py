@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from bodyscan_gui.calibration import Calibration, learn
+from bodyscan_gui.calibration import Calibration
+from bodyscan_gui.calibration.learning import learn
 from bodyscan_gui.calibration.model import MEASURE_NAMES
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.tables import read_table

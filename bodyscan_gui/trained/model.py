@@ -8,10 +8,9 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from bodyscan_gui.body.model import model_version
 from bodyscan_gui.errors import InputError
@@ -23,6 +22,9 @@ from bodyscan_gui.results import Result
 from bodyscan_gui.trained.derived import with_derived
 from bodyscan_gui.trained.regressor import Regressor
 from bodyscan_gui.trained.sex_model import SIZE_INPUTS, SexModel
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = "BodyScan trained model"
 FORMAT_VERSION = 1
@@ -54,7 +56,7 @@ class Provenance:
 class TrainedModel:
     by_sex: Mapping[Sex, SexModel]
     provenance: Provenance
-    summary: pd.DataFrame
+    summary: "pd.DataFrame"
     """For each measure and sex, the errors on people left out in turn."""
     fingerprints: frozenset[int]
     """Hashes of the training fits, by which validation knows them. They give back neither an ID nor a shape."""
@@ -128,6 +130,8 @@ class TrainedModel:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "TrainedModel":
         """Reads arrays and JSON only: a file cannot make it run code."""
+        import pandas as pd
+
         file = Path(path)
         try:
             data = file.read_bytes()

@@ -6,7 +6,8 @@ import pytest
 
 from bodyscan_gui.analysis import analyze
 from bodyscan_gui.body.model import load_body_model, model_version
-from bodyscan_gui.calibration import Calibration, learn, regression
+from bodyscan_gui.calibration import Calibration, regression
+from bodyscan_gui.calibration.learning import learn
 from bodyscan_gui.calibration.model import MEASURE_NAMES
 from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError

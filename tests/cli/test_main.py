@@ -40,8 +40,8 @@ def test_without_a_screen_the_window_says_so(bodyscan, monkeypatch):
     bodyscan("demo").assert_refused("no screen")
 
 
-def test_the_demo_writes_its_files_without_torch_or_qt(modules_loaded_by, desk):
-    assert not modules_loaded_by("demo --out demo") & {"torch", "PySide6", "vtkmodules"}
+def test_the_demo_writes_its_files_without_the_slow_imports(modules_loaded_by, desk):
+    assert not modules_loaded_by("demo --out demo") & {"torch", "PySide6", "vtkmodules", "pandas", "matplotlib"}
     assert sorted(path.name for path in (desk / "demo").iterdir()) == ["body.ply", "report.pdf", "result.json"]
     result = json.loads((desk / "demo" / "result.json").read_text())
     assert result["status"] == "ok"
