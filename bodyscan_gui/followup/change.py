@@ -13,8 +13,8 @@ Z_95 = 1.959963984540054
 """With two equal precisions, this makes the least significant change the usual 2.77 times the precision."""
 
 INFERRED_NOTE = (
-    "Changes in composition are inferred from weight and shape, not measured. The predictor gives about 40 % of any "
-    "kilogram lost or gained to lean mass, whatever the tissue really was, so it says nothing about muscle."
+    "Changes in composition are inferred from weight and shape, not measured. The built-in predictor gives about "
+    "40 % of any kilogram lost or gained to lean mass, whatever it really was, so it says nothing about muscle."
 )
 
 
@@ -78,11 +78,12 @@ def least_significant_change(name: str, before: Summary, after: Summary) -> floa
 
 
 def _is_retest(name: str, before: Summary, after: Summary) -> bool:
-    """Whether both were taken as the precision was measured: front and side photos, weighed, with the same tape."""
+    """Whether both were taken as the precision was measured: front and side through one lens, weighed, taped alike."""
     standing = {ViewKind.FRONT, ViewKind.SIDE, ViewKind.BACK}
     return (
         all(standing - {ViewKind.BACK} <= set(each.view_kinds) <= standing for each in (before, after))
         and all(each.patient.weight_kg is not None for each in (before, after))
+        and before.lenses == after.lenses
         and before.patient.tape_cm.keys() == after.patient.tape_cm.keys()
         and name not in after.patient.tape_cm
     )

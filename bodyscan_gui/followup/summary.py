@@ -39,15 +39,26 @@ class Summary:
     values: Mapping[str, Estimate]
     view_kinds: tuple[ViewKind, ...]
     trained_model: str = ""
+    lenses: frozenset[int] = frozenset()
+    """Each picture's focal length in fiftieths of its long side, or zero where it records none."""
 
     @classmethod
     def of(cls, result: Result) -> "Summary":
         from bodyscan_gui.composition.predictor import predictor_version
 
         basis = Basis(result.model_version, result.predictor_version or predictor_version(), result.calibration_digest)
-        kinds = tuple(each.view.kind for each in result.fit.views) if result.fit else ()
+        views = [each.view for each in result.fit.views] if result.fit else []
+        kinds = tuple(view.kind for view in views)
+        lenses = frozenset(round(50 * (view.focal_px or 0) / max(view.mask.shape)) for view in views)
         return cls(
-            result.patient, basis, result.calibration_name, result.messages, result.values, kinds, result.trained_model
+            result.patient,
+            basis,
+            result.calibration_name,
+            result.messages,
+            result.values,
+            kinds,
+            result.trained_model,
+            lenses,
         )
 
     @property

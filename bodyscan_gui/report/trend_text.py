@@ -12,7 +12,8 @@ METHOD_NOTE = (
     "A change in weight or a girth is called real only beyond the least significant change: the difference that "
     "measuring twice would exceed by chance 1 time in 20. It is narrower than the intervals suggest, because the part "
     "of the error that belongs to the person repeats at each visit. For girths it comes from photos repeated on one "
-    "day, which understate the noise between visits."
+    "day, which understate the noise between visits, and it holds only for the same camera, place and kind of "
+    "clothes. For weight it is assumed."
 )
 
 

@@ -62,7 +62,7 @@ class Header(QFrame):
     def _show_patient(self) -> None:
         details, age = self._visit.details, self._visit.reading.values.get("age_y")
         about = [details.patient_id, (details.sex or "").title(), f"{age:.0f} years" if age else ""]
-        if self.patients.isChecked():
+        if self.patients.isChecked() and not self._visit.is_empty:
             # The pane below may show somebody else.
             about[1:] = ["visit in progress"]
         for each, text in ((self.name, details.name or "New patient"), (self._about, " · ".join(filter(None, about)))):

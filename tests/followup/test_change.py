@@ -8,32 +8,50 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.change import Verdict, change_in, changes_between
 from bodyscan_gui.followup.history import History, Point
 from bodyscan_gui.followup.measured import Measurement, read_measurement
-from bodyscan_gui.followup.precision import retest_sd
+from bodyscan_gui.followup.precision import GAUGE_NAME, RETEST_SHARES, USUAL_GAUGE, gauge_of
 from bodyscan_gui.followup.summary import Basis, Summary
 from bodyscan_gui.patient import Patient
-from bodyscan_gui.quantities import Z_90, Estimate
+from bodyscan_gui.quantities import QUANTITIES, Z_90, Estimate, Group
 from bodyscan_gui.views import ViewKind
+from tests.records.clinic import rendered
 
 WAIST = "waist_who_cm"
 BASIS = Basis(model_version(), "p", "")
 WHOLE_SD_CM = 2.0
 
 
-def visit(waist_cm=90.0, weight_kg=80.0, kinds=("front", "side"), tape_cm=None, basis=BASIS, **others):
+def visit(
+    waist_cm=90.0, weight_kg=80.0, kinds=("front", "side"), tape_cm=None, basis=BASIS, gauge=USUAL_GAUGE, **others
+):
     values = {
         name: Estimate(value, value - Z_90 * WHOLE_SD_CM, value + Z_90 * WHOLE_SD_CM)
         for name, value in {WAIST: waist_cm, **others}.items()
     }
+    values[GAUGE_NAME] = Estimate(40, 40 * (1 - gauge), 40 * (1 + gauge))
     patient = Patient("female", 166, weight_kg, 41, tape_cm=tape_cm or {})
     return Summary(patient, basis, "", (), values, tuple(map(ViewKind, kinds)))
 
 
 def test_the_persons_own_error_cancels_between_like_visits():
     least = change_in(WAIST, visit(), visit()).least_significant
-    assert least == pytest.approx(2.77 * retest_sd(WAIST, visit().values), rel=0.001)
+    assert least == pytest.approx(2.77 * 90 * RETEST_SHARES[WAIST], rel=0.001)
     assert least < 0.7 * 2.77 * WHOLE_SD_CM
     verdicts = [change_in(WAIST, visit(), visit(90 + share * least)).verdict for share in (-1.1, -0.9, 0.9, 1.1)]
     assert verdicts == [Verdict.REAL, Verdict.NOISE, Verdict.NOISE, Verdict.REAL]
+
+
+def test_a_poor_fit_needs_a_larger_change_and_a_perfect_one_hardly_a_smaller():
+    poor, usual, perfect = (
+        change_in(WAIST, *[visit(gauge=times * USUAL_GAUGE)] * 2).least_significant for times in (2, 1, 0)
+    )
+    assert poor == pytest.approx(2 * usual)
+    assert 0.8 * usual < perfect < usual
+
+
+def test_the_precisions_cover_every_girth_and_still_suit_the_intervals():
+    """If this fails, the intervals have changed: measure the precisions again."""
+    assert set(RETEST_SHARES) == {name for name, each in QUANTITIES.items() if each.group is Group.GIRTH}
+    assert 0.7 * USUAL_GAUGE < gauge_of(rendered().values) < USUAL_GAUGE
 
 
 @pytest.mark.parametrize(
@@ -51,6 +69,22 @@ def test_nothing_cancels_between_unlike_visits(other):
     assert change_in(WAIST, visit(), visit(**other)).least_significant == pytest.approx(2.77 * WHOLE_SD_CM, rel=0.001)
 
 
+def test_nothing_cancels_between_two_lenses():
+    result = rendered()
+
+    def through(focal_px):
+        views = tuple(replace(each, view=replace(each.view, focal_px=focal_px)) for each in result.fit.views)
+        return Summary.of(replace(result, fit=replace(result.fit, views=views)))
+
+    same, other, unknown = (change_in(WAIST, through(720), through(px)).least_significant for px in (720.5, 1400, None))
+    assert (
+        other
+        == unknown
+        == pytest.approx(2.77 * (result.values[WAIST].high - result.values[WAIST].value) / Z_90, rel=0.01)
+    )
+    assert same < 0.6 * other
+
+
 def test_only_weight_and_girths_can_be_real():
     before, after = (visit(each, each, lean_kg=each, inseam_cm=each, bmi=each) for each in (100, 60))
     assert {name: change.verdict for name, change in changes_between(before, after).items()} == {
@@ -59,6 +93,7 @@ def test_only_weight_and_girths_can_be_real():
         "lean_kg": Verdict.INFERRED,
         "inseam_cm": Verdict.UNTESTED,
         "bmi": Verdict.UNTESTED,
+        GAUGE_NAME: Verdict.UNTESTED,
     }
     assert change_in("weight_kg", visit(), visit(weight_kg=81)).verdict is Verdict.NOISE
 

@@ -20,6 +20,8 @@ from bodyscan_gui.ui.widgets.body_pair import BodyPair
 from bodyscan_gui.ui.widgets.notices import Placeholder
 from bodyscan_gui.ui.widgets.parts import column, configured, frame, label, row
 
+_CAUTION = "The pictures include noise. The verdicts allow for it, given the same camera, place and kind of clothes."
+
 
 class CompareTab(QWidget):
     def __init__(self, work: Workstation) -> None:
@@ -30,8 +32,8 @@ class CompareTab(QWidget):
         self.pair, self.absent, self._stage = BodyPair(work.jobs), Placeholder("human"), QStackedWidget()
         self._stage.addWidget(self.pair)
         self._stage.addWidget(self.absent)
-        self.table = Table("Changes", {"": 0, "From": -44, "To": -44, "Change": -78, " ": -88})
-        note = label("The pictures include the noise of measuring twice. Go by the verdicts.", "small", wrap=True)
+        self.table = Table("Changes", {"": 0, "From": -49, "To": -49, "Change": -80, " ": -88})
+        note = label(_CAUTION, "small", wrap=True)
         dates = row(self.first, label("to"), self.second)
         for box in (self.first, self.second):
             dates.setStretchFactor(box, 1)

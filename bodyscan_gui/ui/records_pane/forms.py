@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -28,17 +29,24 @@ class Form(QDialog):
         super().__init__(parent)
         configured(self, windowTitle="BodyScan", minimumWidth=480)
         self.setWindowModality(Qt.WindowModality.WindowModal)
-        self._submit, self.notice = submit, Notice()
-        self.confirm, self.cancel = button(action, self._try, role="primary"), button("Cancel", self.reject)
+        self.notice = Notice()
+        self.confirm, self.cancel = button(action, partial(self._try, submit), role="primary"), button("Cancel", self.reject)
         # Enter confirms what was typed, but never a bare question.
         (self.confirm if items else self.cancel).setDefault(True)
         head = (label(title, "title", wrap=True), label(text, "muted", wrap=True))
-        self.setLayout(column(*head, *items, self.notice, 4, row(None, self.cancel, self.confirm), gap=10, margin=22))
+        self._actions = row(None, self.cancel, self.confirm)
+        self.setLayout(column(*head, *items, self.notice, 4, self._actions, gap=10, margin=22))
         self.finished.connect(self.deleteLater)
 
-    def _try(self) -> None:
+    def add_action(self, action: str, submit: Callable[[], object]) -> None:
+        """Another way to submit, beside the main button."""
+        made = button(action, partial(self._try, submit))
+        self._actions.insertWidget(self._actions.indexOf(self.confirm), made)
+        self.setTabOrder(self.cancel, made)
+
+    def _try(self, submit: Callable[[], object]) -> None:
         try:
-            self._submit()
+            submit()
         except InputError as error:
             self.notice.say(str(error), "failed")
         else:

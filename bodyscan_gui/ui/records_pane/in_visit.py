@@ -1,6 +1,6 @@
 """What the records show inside a visit: who is at work, whose visit it is, whether it is saved, and signing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -16,28 +16,39 @@ _COPIED = "Somebody else changed this visit meanwhile. Your work is now a second
 
 
 def ask_staff(
-    parent: QWidget, work: Workstation, title: str, text: str, action: str, then: Callable[[], object]
+    parent: QWidget, work: Workstation, title: str, text: str, actions: Mapping[str, Callable[[], object]]
 ) -> None:
+    """`actions` has each button's text and what it does once the name is taken. The first is the main one."""
+
     def show(names: list[str]) -> None:
         box = staff_box(names, work.archive.staff)
 
-        def submit() -> None:
+        def submit(then: Callable[[], object]) -> None:
             work.archive.pick_staff(required(box.currentText(), "Pick or type your name."))
             then()
 
-        Form(parent, title, text, action, submit, captioned("Your name", box, 80)).open()
+        main, *others = ((action, partial(submit, then)) for action, then in actions.items())
+        form = Form(parent, title, text, *main, captioned("Your name", box, 80))
+        for other in others:
+            form.add_action(*other)
+        form.open()
 
     work.archive.ask(lambda records: records.audit.staff_names(), show)
 
 
-def ask_to_sign(parent: QWidget, work: Workstation) -> None:
+def ask_to_sign(parent: QWidget, work: Workstation, choose_printing: Callable[[bool], object]) -> None:
     result = work.fitting.final
+
+    def sign(prints: bool) -> None:
+        choose_printing(prints)
+        work.filing.sign(result)
+
     text = (
         "This freezes the visit and its report; a later change makes a new revision. "
         "The photos are dropped, from the report too, unless the clinic has chosen to keep them."
     )
     title = f"Sign the visit of {work.filing.identity.label}?"
-    ask_staff(parent, work, title, text, "Sign", lambda: work.filing.sign(result))
+    ask_staff(parent, work, title, text, {"Sign": partial(sign, False), "Sign and print…": partial(sign, True)})
 
 
 class FilingStatus(QWidget):
@@ -47,7 +58,7 @@ class FilingStatus(QWidget):
         super().__init__()
         self._work = work
         text = "The audit trail names you from now on, until the window is closed."
-        pick = partial(ask_staff, self, work, "Who is at work?", text, "That is me", lambda: None)
+        pick = partial(ask_staff, self, work, "Who is at work?", text, {"That is me": lambda: None})
         self.state, self.staff = label("", "small"), button("", pick, "badge-account-outline", "quiet")
         self.setLayout(row(self.state, self.staff))
         for signal in (work.filing.changed, work.archive.staff_changed, work.visit.details_changed):

@@ -38,7 +38,8 @@ class RecordsPane(QWidget):
         self.visits, self.trends = VisitsTab(work, self._transfers), TrendsTab(work)
         self.compare, self.trail = CompareTab(work), AuditTable()
         self._stage = QStackedWidget()
-        self._stage.addWidget(Placeholder("account-search-outline", "No patient", "Visits are filed here as you work."))
+        advice = "Search by name, ID or date of birth. A new patient is filed here as soon as you begin their visit."
+        self._stage.addWidget(Placeholder("account-search-outline", "No patient to show", advice))
         self._record = self._record_card()
         self._stage.addWidget(self._record)
         self.setLayout(row(self._list_card(), frame(column(self._stage, margin=14), "card"), gap=14))

@@ -3,12 +3,14 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMargins, Qt
+from PySide6.QtCore import QMargins, Qt, QTimer, Signal
 from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPdfWidgets import QPdfView
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QWidget
+from shiboken6 import isValid
 
 from bodyscan_gui.files import replacing
+from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_where_to_save
@@ -24,7 +26,9 @@ if TYPE_CHECKING:
 Loaded = tuple["PatientRecord", "VisitRecord", dict[int, bytes]]
 
 
-def show_signed_report(parent: QWidget, work: Workstation, visit_id: str) -> None:
+def show_signed_report(parent: QWidget, work: Workstation, visit_id: str, prints: bool = False) -> None:
+    """If it `prints`, the report closes by itself once the printer has it."""
+
     def load(records: "Records") -> Loaded:
         visit = records.visits.get(visit_id)
         pdfs = {
@@ -32,10 +36,19 @@ def show_signed_report(parent: QWidget, work: Workstation, visit_id: str) -> Non
         }
         return records.patients.get(visit.patient_key), visit, pdfs
 
-    work.archive.ask(load, lambda loaded: SignedReport(parent, work, *loaded).open())
+    def show(loaded: Loaded) -> None:
+        report = SignedReport(parent, work, *loaded)
+        report.open()
+        if prints:
+            report.printed.connect(report.accept)
+            QTimer.singleShot(0, report, report.print_button.click)
+
+    work.archive.ask(load, show)
 
 
 class SignedReport(QDialog):
+    printed = Signal()
+
     def __init__(
         self, parent: QWidget, work: Workstation, patient: "PatientRecord", visit: "VisitRecord", pdfs: dict[int, bytes]
     ) -> None:
@@ -56,6 +69,8 @@ class SignedReport(QDialog):
         self.revisions.currentIndexChanged.connect(self._show)
         self.print_button = button("Print…", self._print, "printer-outline", "primary")
         self.save_button = button("Save PDF…", self._save, "content-save-outline")
+        for name, each in (("print", self.print_button), ("save", self.save_button)):
+            each.setToolTip(add_command(self, name, each.click).toolTip())
         title = label(patient.identity.label, "heading", wrap=True)
         head = row(title, self.revisions, self.print_button, self.save_button, button("Close", self.accept))
         head.setStretchFactor(title, 1)
@@ -84,7 +99,12 @@ class SignedReport(QDialog):
     def _print(self) -> None:
         number = self.revisions.currentData()
         self._note(f"Opened the print dialog for revision {number}")
-        ask_and_print(self, self._work, self._pdfs[number])
+        ask_and_print(self, self._work, self._pdfs[number], self._tell_printed)
+
+    def _tell_printed(self) -> None:
+        # Staff may have closed the report while it printed.
+        if isValid(self):
+            self.printed.emit()
 
     def _save(self) -> None:
         number = self.revisions.currentData()
