@@ -67,9 +67,9 @@ def _learn_sex(sex: Sex, rows: pd.DataFrame, truth: pd.DataFrame) -> Correction 
         weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people)
         once_each = 1 / np.bincount(people)[people]
         count = people.max() + 1
-        # Conformal prediction's allowance for a small sample.
+        # An interval is for one visit, so every row counts. The level allows for a small sample, as conformal ones do.
         level = min(1.0, 0.9 * (count + 1) / count)
         relative = np.abs(errors) / widths[known, None]
-        half_widths[columns] = np.quantile(relative, level, axis=0, weights=once_each, method="inverted_cdf")
+        half_widths[columns] = np.quantile(relative, level, axis=0, method="inverted_cdf")
         mean_errors[columns], counts[columns] = np.average(np.abs(errors), axis=0, weights=once_each), count
     return Correction(tuple(names), features, weights, half_widths, mean_errors, counts)
