@@ -1,12 +1,36 @@
-"""Writing files so that a reader never meets half of one."""
+"""Writing files so that a reader never meets half of one, and naming the cause when one cannot be used."""
 
 import os
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
+
+# zipfile raises RuntimeError for a flipped bit that reads as a password or as an unknown compression.
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+"""What parsing a damaged or foreign file of arrays or JSON can raise."""
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Whatever goes wrong in parsing `path` becomes an `InputError`. `kind` is what it should be: "a calibration"."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+    except DAMAGE as error:
+        raise InputError(f"{path} is not {kind}, or it is damaged.") from error
+
+
+def require_known_format(path: Path, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(f"{path} was made by a newer BodyScan: update this one.")
 
 
 @contextmanager

@@ -5,7 +5,6 @@ It has the built-in mesh, so the skeleton, the sites and every picture serve it 
 
 import hashlib
 import os
-import zipfile
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -17,7 +16,7 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.model import BodyModel, load_body_model, model_version
 from bodyscan_gui.body.prior import ShapePrior, prior_features
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.files import replacing
+from bodyscan_gui.files import reading, replacing
 from bodyscan_gui.patient import Sex
 
 FORMAT_VERSION = 1
@@ -79,18 +78,13 @@ class ChosenModel:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "ChosenModel":
         file = Path(path)
-        try:
-            with np.load(file) as stored:
-                version, faces = int(stored["format_version"]), stored["faces"]
-                arrays = stored["body_mean_m"], stored["body_directions_m"]
-                chosen = cls(str(stored["kind"]), Sex(str(stored["sex"])), *arrays)
-            is_whole = chosen.kind in KINDS and np.isfinite(chosen.mean_m[..., None] + chosen.directions_m).all()
-        except OSError as error:
-            raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-            is_whole = False
-        if not is_whole:
-            raise InputError(f"{file} is not a body model from `bodyscan register` or `bodyscan smpl`, or is damaged.")
+        with reading(file, "a body model from `bodyscan register` or `bodyscan smpl`"), np.load(file) as stored:
+            version, faces = int(stored["format_version"]), stored["faces"]
+            chosen = cls(
+                str(stored["kind"]), Sex(str(stored["sex"])), stored["body_mean_m"], stored["body_directions_m"]
+            )
+            if chosen.kind not in KINDS or not np.isfinite(chosen.mean_m[..., None] + chosen.directions_m).all():
+                raise ValueError("The model is broken.")
         anatomy = load_body_model(chosen.sex).anatomy
         fits = np.array_equal(faces, anatomy.faces) and chosen.mean_m.shape == (anatomy.vertex_count, 3)
         if version > FORMAT_VERSION or not fits:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.model import model_version
 from bodyscan_gui.calibration.regression import Features
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.files import replacing
+from bodyscan_gui.files import reading, replacing, require_known_format
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Sex
 from bodyscan_gui.quantities import QUANTITIES, Estimate, Group
@@ -109,18 +108,10 @@ class Calibration:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Calibration":
         file = Path(path)
-        try:
-            with np.load(file) as archive:
-                stored = dict(archive)
-            newer, made_for = int(stored["format_version"]) > FORMAT_VERSION, str(stored["model_version"])
-            corrections = {sex: _correction(stored, sex) for sex in Sex if not newer and f"{sex}.names" in stored}
-        except OSError as error:
-            raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{file} is not a BodyScan calibration.") from error
-        if newer:
-            raise InputError(f"{file} was made by a newer BodyScan: update this one.")
-        require_this_model(made_for, f"{file} was")
+        with reading(file, "a BodyScan calibration"), np.load(file) as stored:
+            require_known_format(file, int(stored["format_version"]), FORMAT_VERSION)
+            require_this_model(str(stored["model_version"]), f"{file} was")
+            corrections = {sex: _correction(stored, sex) for sex in Sex if f"{sex}.names" in stored}
         return cls(corrections, file.stem)
 
 

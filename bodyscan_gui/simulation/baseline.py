@@ -15,6 +15,7 @@ from bodyscan_gui.body.body import Body
 from bodyscan_gui.body.model import BodyModel, load_body_model, model_version
 from bodyscan_gui.body.sites import SITES
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import reading
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient
 from bodyscan_gui.quantities import Estimate
@@ -89,16 +90,10 @@ def baseline_of(source: Source) -> Baseline:
 
 
 def _read(path: Path) -> tuple[Result, Floats | None]:
-    try:
+    with reading(path, "a result.json from BodyScan"):
         if path.stat().st_size > _MAX_MEGABYTES * 1e6:
             raise ValueError
         return _parse(json.loads(path.read_bytes()))
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path} is not a result.json from BodyScan, or it is damaged.") from error
 
 
 def _parse(stored: Mapping[str, Any]) -> tuple[Result, Floats | None]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.files import replacing
+from bodyscan_gui.files import reading, replacing, require_known_format
 from bodyscan_gui.simulation.measure_map import MeasureMap
 from bodyscan_gui.simulation.rulers import Ruler
 from bodyscan_gui.simulation.space import PERCENTILES, ShapeSpace
@@ -38,21 +38,14 @@ def save_space(space: ShapeSpace, path: str | os.PathLike[str]) -> None:
 
 def read_space(path: str | os.PathLike[str]) -> ShapeSpace:
     file = Path(path)
-    try:
+    with reading(file, "a BodyScan shape space"):
         with zipfile.ZipFile(file) as archive:
             too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_MEGABYTES * 1e6
         if too_large:
             raise InputError(f"{file} holds more than {MAX_MEGABYTES} MB: keep fewer vertices or components.")
         with np.load(file) as stored:
-            if int(stored["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{file} was made by a newer BodyScan: update this one.")
+            require_known_format(file, int(stored["format_version"]), FORMAT_VERSION)
             return _space(stored)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
-    except (ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{file} is not a BodyScan shape space, or it is damaged.") from error
 
 
 def _space(stored: Mapping[str, np.ndarray]) -> ShapeSpace:

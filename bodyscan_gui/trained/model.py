@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 from bodyscan_gui.body.model import model_version
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.files import replacing
+from bodyscan_gui.files import reading, replacing, require_known_format
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.quantities import COMPOSITION_NAMES, QUANTITIES, Estimate
@@ -133,13 +132,12 @@ class TrainedModel:
         import pandas as pd
 
         file = Path(path)
-        try:
+        with reading(file, "a model from `bodyscan train`"):
             data = file.read_bytes()
             with np.load(io.BytesIO(data), allow_pickle=False) as archive:
                 stored = dict(archive)
             about = json.loads(str(stored["about"]))
-            if about["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{file} was made by a newer BodyScan: update this one.")
+            require_known_format(file, about["format_version"], FORMAT_VERSION)
             model = cls(
                 {sex: _sex_model(stored, sex) for sex in Sex if f"{sex}.names" in stored},
                 Provenance(**about["provenance"]),
@@ -148,12 +146,6 @@ class TrainedModel:
                 file.stem,
                 hashlib.sha256(data).hexdigest()[:8],
             )
-        except InputError:
-            raise
-        except OSError as error:
-            raise InputError(f"{file} cannot be read: {error.strerror or error}.") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{file} is not a model from `bodyscan train`.") from error
         if (made_for := model.provenance.model_version) != model_version():
             raise InputError(
                 f"{file} is for body model {made_for}, and this is {model_version()}: run batch and train again."
