@@ -56,8 +56,11 @@ def _wait_until(condition: Callable[[], bool]) -> None:
 
 def main() -> None:
     app = QApplication(["BodyScan"])
-    for module in _LATER_MODULES:
-        importlib.import_module(module)
+    try:
+        for module in _LATER_MODULES:
+            importlib.import_module(module)
+    except ImportError as error:
+        sys.exit(" ".join(str(error).split()))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         window = open_window(app, Path(scratch, "settings"), Path(scratch, "records"))
         try:

@@ -4,6 +4,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 QT_MODULES = (
@@ -18,14 +19,15 @@ UNWANTED_MODULES = (
 )
 # The on-screen keyboard is GPL only, and all that needs Qt Quick. GTK's theme would bring in all of GTK.
 _UNWANTED_QT = re.compile(r"virtualkeyboard|Qt6?(Quick|Qml)|qgtk3", re.IGNORECASE)
+_OF_GTK = re.compile(r"lib(gtk|gdk|atk|cairo|pango|pixman|harfbuzz|graphite|fribidi|thai|datrie|epoxy)")
 # The computer's graphics drivers load these, and fail with an older copy. Fonts follow its own configuration.
-_LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|gbm|drm|wayland-\w+|X11|X11-xcb|fontconfig|freetype)\.so")
+_LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|gbm|drm|wayland-\w+|X11|X11-xcb|fontconfig|freetype|png16)\.so")
 
 
 def standard_library() -> Iterator[str]:
     """Every module of it, since the packages' own imports are not traced."""
     root = Path(sysconfig.get_path("stdlib"))
-    for name in sorted(sys.stdlib_module_names.difference(UNWANTED_MODULES)):
+    for name in filter(find_spec, sorted(sys.stdlib_module_names.difference(UNWANTED_MODULES))):
         yield name
         for file in (root / name).rglob("*.py"):
             parts = file.relative_to(root).with_suffix("").parts
@@ -34,4 +36,5 @@ def standard_library() -> Iterator[str]:
 
 
 def is_wanted(destination: str) -> bool:
-    return not (_UNWANTED_QT.search(destination) or _LEFT_TO_LINUX.match(PurePath(destination).name))
+    name = PurePath(destination).name
+    return not (_UNWANTED_QT.search(destination) or _OF_GTK.match(name) or _LEFT_TO_LINUX.match(name))

@@ -6,18 +6,23 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+KERNEL_SETTINGS = {"NUMBA_CACHE_LOCATOR_CLASSES": "bodyscan_kernels.Locator", "NUMBA_CPU_NAME": "generic"}
+"""The kernels are compiled with the bundle, for any processor of its architecture."""
+
 
 def prepare(contents: Path) -> None:
     sys.path.append(str(contents / "packages"))
     # The packages are ordinary files, so none should take its path for frozen programs: joblib's does not work.
     vars(sys)["frozen"] = False
-    os.environ["NUMBA_CACHE_LOCATOR_CLASSES"] = "bodyscan_kernels.Locator"
-    os.environ["NUMBA_CPU_NAME"] = "generic"
+    os.environ.update(KERNEL_SETTINGS)
     if (contents / "models").exists():
         os.environ.setdefault("BODYSCAN_MODELS", str(contents / "models"))
-    # A Windows program with no console has no streams, and libraries write to them all the same.
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
+
+
+def ensure_streams() -> None:
+    """A Windows program with no console has none, and a worker may close its own. Libraries write all the same."""
+    for name in ("stdout", "stderr", "__stdout__", "__stderr__"):
+        if getattr(sys, name) is None or getattr(sys, name).closed:
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
 
 
@@ -41,4 +46,8 @@ def run(arguments: Sequence[str]) -> None:
 
 if __name__ == "__main__":
     prepare(Path(vars(sys)["_MEIPASS"]))
-    run(sys.argv[1:])
+    ensure_streams()
+    try:
+        run(sys.argv[1:])
+    finally:
+        ensure_streams()

@@ -21,6 +21,9 @@ by NAVER Corp., whose assets are CC0.
 Qt, Qt for Python and FFmpeg are used under the LGPL. They are separate shared libraries, which you may replace.
 Their source is published by the Qt Project and the FFmpeg project under the versions named here.
 The HEIC reader, pillow_heif, includes x265, which is under the GPL: its entry says where the source is.
+The icons are the Pictogrammers' Material Design Icons (Apache License 2.0). QtAwesome also holds Font Awesome and
+Elusive Icons (SIL Open Font License), Phosphor (MIT), Remix Icon (Apache License 2.0) and Microsoft's Codicons
+(CC BY 4.0).
 """
 
 Entry = tuple[str, str]

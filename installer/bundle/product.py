@@ -11,6 +11,7 @@ from PIL import Image
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
+from installer.bundle.launcher import KERNEL_SETTINGS
 from installer.bundle.packages import compile_bytecode
 
 HERE = Path(__file__).parent
@@ -33,11 +34,10 @@ def stage_product(folder: Path) -> None:
 
 
 def compile_kernels(folder: Path) -> None:
-    """For any processor of this architecture, by running the demo as the launcher will."""
-    environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "bodyscan_kernels.Locator", "NUMBA_CPU_NAME": "generic"}
+    """The demo calls every one of them."""
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "bodyscan_gui", "demo", "--out", out]
-        subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(command, cwd=folder, env=os.environ | KERNEL_SETTINGS, stdout=subprocess.DEVNULL, check=True)
 
 
 def write_icons(folder: Path) -> None:
