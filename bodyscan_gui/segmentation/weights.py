@@ -1,4 +1,4 @@
-"""Where the two networks' files are, and the one download that the product ever makes."""
+"""Where the two networks' files are, and the one download that the workstation ever makes."""
 
 import hashlib
 import os

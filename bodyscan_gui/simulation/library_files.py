@@ -10,6 +10,7 @@ import pandas as pd
 from bodyscan_gui.body.body import Body
 from bodyscan_gui.body.measures import CM_PER_M
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.meshes import read_mesh
 from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, parse_numbers, read_table
 from bodyscan_gui.intake.units import parse_sex
 from bodyscan_gui.patient import AGE_RANGE_Y, HEIGHT_RANGE_CM, TAPE_RANGES_CM
@@ -17,7 +18,6 @@ from bodyscan_gui.simulation.library import Library, Shelf
 from bodyscan_gui.simulation.population import Peers, decade_of
 from bodyscan_gui.simulation.sample import ELEVEN
 
-MAX_MESH_MEGABYTES = 500
 _RANGES = {"age_y": (0, AGE_RANGE_Y[1]), "stature_cm": HEIGHT_RANGE_CM, **TAPE_RANGES_CM}
 _ALIASES = {
     "gender": "sex",
@@ -78,23 +78,12 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
 
 def _read_mesh(path: Path, stature_cm: float) -> Body:
     """Standing on the floor at its stature, whatever its unit and whether y or z is up."""
-    import trimesh
-
-    if not path.is_file():
-        raise InputError(f"The library's mesh {path} is missing.")
-    if path.stat().st_size > MAX_MESH_MEGABYTES * 1e6:
-        raise InputError(f"The library's mesh {path} is larger than {MAX_MESH_MEGABYTES} MB: thin it.")
-    unreadable = InputError(f"The library's mesh {path} cannot be read: save it as OBJ, PLY, STL or GLB.")
     try:
-        mesh = trimesh.load(path, force="mesh", skip_materials=True)
-        mesh.merge_vertices(merge_tex=True, merge_norm=True)
-    except Exception as error:  # Each of trimesh's parsers fails in its own way.
-        raise unreadable from error
-    if not len(mesh.faces) or not mesh.extents.min() > 0:
-        raise unreadable
-    vertices = np.array(mesh.vertices)
-    if mesh.extents[2] > mesh.extents[1]:
+        vertices, faces = read_mesh(path)
+    except InputError as error:
+        raise InputError(f"The library's mesh {error}") from error
+    if np.ptp(vertices[:, 2]) > np.ptp(vertices[:, 1]):
         vertices = vertices[:, [0, 2, 1]] * [1, 1, -1]
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     foot = np.where([True, False, True], (low + high) / 2, low)
-    return Body((vertices - foot) * stature_cm / CM_PER_M / (high - low)[1], np.array(mesh.faces, np.int32), {})
+    return Body((vertices - foot) * stature_cm / CM_PER_M / (high - low)[1], faces, {})

@@ -22,6 +22,7 @@ _FREE_HINGES = ("roll", "tilt", "turn", "arm_out", "arm_forward", "elbow_bend", 
 _STAGES = ((0.06, 500, 5), (0.03, 900, 5), (0.015, 1500, 5), (0.008, 2000, 5))
 """The reach of a match in metres, the points matched each way, and steps."""
 _INDEPENDENT_POINTS = 2000
+_HEEL_M, _MOST_HEEL_LIFT_M = 0.04, 0.02
 _NORMAL_WORTH_M = 0.04
 _SKIN_LANDMARK_SD_M, _JOINT_LANDMARK_SD_M = 0.01, 0.03
 """A joint is picked on the skin, and lies under it."""
@@ -76,6 +77,18 @@ def articulate(model: BodyModel, skin: Skin, landmarks: Mapping[str, Floats], pr
         progress(done / len(_STAGES), "Posing the body")
         stand = fitter.improve(stand, *stage)
     return stand
+
+
+def with_heels_down(model: BodyModel, vertices: Floats) -> Floats:
+    """Heights are read from under the heel, which scans lack or round off: it is lowered to its foot's floor."""
+    anatomy, lowered = model.anatomy, vertices.copy()
+    rest, right_heel = model.template[: len(vertices)], model.template[anatomy.landmark("sole")]
+    for side, heel in ((anatomy.on_right, right_heel), (~anatomy.on_right, right_heel * [-1, 1, 1])):
+        foot = np.flatnonzero(anatomy.region(Part.FOOT) & side)
+        away, floor_m = np.linalg.norm(rest[foot] - heel, axis=1), vertices[foot, 1].min()
+        lift_m = min(_MOST_HEEL_LIFT_M, vertices[foot[away.argmin()], 1] - floor_m)
+        lowered[foot, 1] = np.maximum(floor_m, vertices[foot, 1] - lift_m * np.exp(-((away / _HEEL_M) ** 2)))
+    return lowered
 
 
 class _Fitter:

@@ -10,7 +10,7 @@ from bodyscan_gui.body.render import vertex_normals
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.progress import Progress, part_of, silent
 from bodyscan_gui.research.scans.alignment import Placement, align, shared_landmarks
-from bodyscan_gui.research.scans.articulation import Stand, articulate
+from bodyscan_gui.research.scans.articulation import Stand, articulate, with_heels_down
 from bodyscan_gui.research.scans.scan import Scan
 from bodyscan_gui.research.scans.skin import Skin
 from bodyscan_gui.research.scans.template import Template
@@ -58,6 +58,7 @@ def register(
         stand = articulate(template.model, skin, landmarks, coarse) if template.model else None
         start = stand.vertices if stand else bend(template, skin, landmarks, coarse)
         vertices = drape(template, start, skin, smoothness, part_of(progress, 0.7, 1))
+    vertices = with_heels_down(stand.model, vertices) if stand else vertices
     matches, areas = skin.nearest(vertices), template.surface.areas * template.is_fitted
     normals = vertex_normals(vertices, template.faces)
     is_covered = matches.trust(normals, _COVERED_WITHIN * template.size_m) > 0.25

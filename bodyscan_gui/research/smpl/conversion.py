@@ -66,8 +66,7 @@ def convert_smpl(
     corners = smpl.faces[under.faces]
     shares = trimesh.triangles.points_to_barycentric(1000 * bodies[0][corners], 1000 * under.places)
     directions = np.einsum("vc,bvca->vab", shares, (bodies[1:] - bodies[0])[:, corners])
-    mean = np.where(found.is_covered[:, None], under.places, places)
-    mean[:, [0, 2]] -= (mean - template.vertices)[:, [0, 2]].mean(axis=0)
+    mean = places - (places - template.vertices).mean(axis=0) * [1, 0, 1]
     chosen = ChosenModel(smpl.kind, own_sex, mean.astype(np.float32), directions.astype(np.float32))
     chosen.save(out)
     return chosen

@@ -116,6 +116,16 @@ def test_a_scan_is_measured_itself_and_not_the_nearest_body_of_the_model():
     assert measured == pytest.approx(belted.true("waist_navel_cm"), abs=1.5)
 
 
+def test_stature_is_read_from_the_floor_even_where_the_heel_is_rounded_off():
+    known = KnownBody.drawn(WOMAN)
+    anatomy = known.model.anatomy
+    vertices = known.points[: anatomy.vertex_count].astype(float)
+    heel = anatomy.region(Part.FOOT) & (vertices[:, 2] < known.points[anatomy.landmark("sole"), 2] + 0.04)
+    vertices[heel, 1] = vertices[heel, 1].clip(0.015)
+    result = analyze_scan(WOMAN, Scan.tidied(vertices, anatomy.faces))
+    assert result.values["stature_cm"].value == pytest.approx(100 * np.ptp(vertices[:, 1]), abs=0.5)
+
+
 def test_a_scan_that_disagrees_with_what_was_typed_or_lacks_a_limb_raises_doubts():
     known = KnownBody.drawn(WOMAN)
     (vertices, faces), anatomy = posed_mesh(known), known.model.anatomy
