@@ -146,3 +146,8 @@ def describe(name: str) -> Quantity:
     stem, _, suffix = name.rpartition("_")
     unit = {"cm": "cm", "mm": "mm", "kg": "kg", "pct": "%"}.get(suffix, "") if stem else ""
     return Quantity(name, (stem if unit else name).replace("_", " "), unit, 1 if unit else 2, Group.SIZE)
+
+
+def is_length(name: str) -> bool:
+    """Whether a tape could give it. Any other measure that a site adds may be fat or weight under its own name."""
+    return describe(name).unit in ("cm", "mm")

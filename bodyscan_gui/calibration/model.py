@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bodyscan_gui.arrays import Floats
-from bodyscan_gui.body.model import model_version
+from bodyscan_gui.body.model import load_body_model, model_version
 from bodyscan_gui.calibration.regression import Features
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.files import reading, replacing, require_known_format
+from bodyscan_gui.fitting.fit import Fit
+from bodyscan_gui.fitting.uncertainty import pictured_measures
 from bodyscan_gui.messages import Message, Status
-from bodyscan_gui.patient import Sex
-from bodyscan_gui.quantities import QUANTITIES, Estimate, Group
+from bodyscan_gui.patient import Patient, Sex
+from bodyscan_gui.quantities import QUANTITIES, Estimate, Group, is_length
 from bodyscan_gui.results import Result
 
 if TYPE_CHECKING:
@@ -44,6 +46,18 @@ class Correction:
     """(names,) of the 90 % interval, for a fit whose width is one."""
     mean_errors: Floats
     people: Floats
+
+    def estimates(self, pictured: Mapping[str, Estimate], shape: Floats) -> dict[str, Estimate]:
+        """From what the pictures alone say, which is what it was learned from."""
+        inputs = np.concatenate([[pictured[name].value for name in MEASURE_NAMES], shape])
+        learned = self.weights[0] + self.features(inputs[None])[0] @ self.weights[1:]
+        learned += [pictured[name].value if name in MEASURE_NAMES else 0 for name in self.names]
+        gauge = pictured[WIDTH_NAME]
+        halves = self.half_widths * (gauge.high - gauge.low) / gauge.value
+        return {
+            name: Estimate(value, value - half, value + half)
+            for name, value, half in zip(self.names, learned.tolist(), halves.tolist(), strict=True)
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,15 +95,12 @@ class Calibration:
             text = f"The calibration had too few {result.patient.sex} patients, so these measures are uncalibrated."
             return replace(result, messages=(*result.messages, Message(Status.OK, "uncalibrated", text)))
         values = dict(result.values)
-        inputs = np.concatenate([[values[name].value for name in MEASURE_NAMES], result.fit.shape])
-        learned = correction.weights[0] + correction.features(inputs[None])[0] @ correction.weights[1:]
-        gauge = values[WIDTH_NAME]
-        halves = correction.half_widths * (gauge.high - gauge.low) / gauge.value
-        for name, amount, half in zip(correction.names, learned.tolist(), halves.tolist(), strict=True):
-            # What staff typed already follows the site's protocol.
-            if name not in result.patient.tape_cm:
-                value = amount + (values[name].value if name in MEASURE_NAMES else 0)
-                values[name] = Estimate(value, value - half, value + half)
+        if result.patient.tape_cm:
+            values |= _with_typed_tape(correction, result.fit, result.patient)
+        else:
+            values |= correction.estimates(values, result.fit.shape)
+        if result.patient.conditions:
+            values = {name: each for name, each in values.items() if name in result.values or is_length(name)}
         for name, (over, under) in _RATIOS.items():
             shift = values[over].value / values[under].value - values[name].value
             values[name] = Estimate(values[name].value + shift, values[name].low + shift, values[name].high + shift)
@@ -113,6 +124,14 @@ class Calibration:
             require_this_model(str(stored["model_version"]), f"{file} was")
             corrections = {sex: _correction(stored, sex) for sex in Sex if f"{sex}.names" in stored}
         return cls(corrections, file.stem)
+
+
+def _with_typed_tape(correction: Correction, fit: Fit, patient: Patient) -> dict[str, Estimate]:
+    """Typed tape follows the site's protocol already, so it counts after the correction, or that would count twice."""
+    pictured = pictured_measures(load_body_model(patient.sex), fit, MEASURE_NAMES, patient.tape_cm)
+    corrected = correction.estimates({name: pictured.estimate(name) for name in MEASURE_NAMES}, fit.shape)
+    taped = pictured.restated(corrected).given_tape(patient.tape_cm)
+    return corrected | {name: taped.estimate(name) for name in MEASURE_NAMES}
 
 
 def require_this_model(version: str, subject: str) -> None:

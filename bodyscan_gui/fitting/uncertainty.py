@@ -84,6 +84,14 @@ class Measures:
         likeness = np.maximum(np.eye(len(waists)), _WAIST_LIKENESS * np.outer(waists, waists))
         return replace(self, covariance=self.covariance + likeness * np.outer(floors, floors))
 
+    def restated(self, estimates: Mapping[str, Estimate]) -> "Measures":
+        """With the values and intervals of `estimates` where it has them, and the same correlations."""
+        means, stretch = self.means.copy(), np.ones(len(self.names))
+        for at, name in enumerate(self.names):
+            if new := estimates.get(name):
+                means[at], stretch[at] = new.value, (new.high - new.value) / Z_90 / np.sqrt(self.covariance[at, at])
+        return Measures(self.names, means, self.covariance * np.outer(stretch, stretch))
+
     def widened(self, variance_factor: float) -> "Measures":
         return replace(self, covariance=self.covariance * variance_factor)
 

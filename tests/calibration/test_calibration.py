@@ -51,6 +51,41 @@ def test_a_saved_calibration_corrects_girths_and_leaves_composition(calibration,
     assert (result.values["fat_pct"], result.calibration_name) == (plain.values["fat_pct"], "site")
 
 
+@pytest.fixture(scope="module")
+def wider_calibration(tables):
+    """The same site, which also tapes the iliac waist 3 cm over, and the thigh, and has a DXA scanner."""
+    results, reference = tables
+    noise = NOISE_CM * np.random.default_rng(1).normal(size=(3, 150)).repeat(2, axis=1)
+    more = {"waist_iliac_cm": results["waist_iliac_cm"] + 3, "thigh_cm": results["thigh_cm"], "dxa_fat_pct": 30}
+    return learn(results, reference.assign(**{name: more[name] + each for name, each in zip(more, noise, strict=True)}))
+
+
+def test_a_typed_girth_that_confirms_the_calibrated_one_moves_nothing(wider_calibration):
+    patient, views = demo_visit()
+    pictured = analyze(patient, views, calibration=wider_calibration).values
+    typed = replace(patient, tape_cm={"waist_who_cm": pictured["waist_who_cm"].value})
+    taped = analyze(typed, views, calibration=wider_calibration).values
+    for name in ("waist_who_cm", "waist_iliac_cm", "thigh_cm"):
+        assert taped[name].value == pytest.approx(pictured[name].value, abs=0.4)
+    kept = {
+        name: (taped[name].high - taped[name].low) / (pictured[name].high - pictured[name].low)
+        for name in ("waist_who_cm", "thigh_cm")
+    }
+    assert kept["waist_who_cm"] < 0.8
+    # A waist says next to nothing about a thigh.
+    assert kept["thigh_cm"] == pytest.approx(1, abs=0.1)
+
+
+def test_a_stated_condition_withholds_learned_composition(wider_calibration):
+    patient, views = demo_visit()
+    usual, pregnant = (
+        analyze(replace(patient, conditions=stated), views, calibration=wider_calibration).values
+        for stated in ((), ("pregnancy",))
+    )
+    assert ("dxa_fat_pct" in usual, "dxa_fat_pct" in pregnant) == (True, False)
+    assert pregnant["own_cm"] == usual["own_cm"]
+
+
 def test_errors_are_those_of_people_left_out(calibration):
     """A split by row would see each person's noise in their other visit, and claim less than the noise."""
     floor = NOISE_CM * np.sqrt(2 / np.pi)
