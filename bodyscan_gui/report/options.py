@@ -10,7 +10,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.history import History
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import require_short
-from bodyscan_gui.quantities import COMPOSITION_NAMES
+from bodyscan_gui.quantities import PICTURE_BMI, QUANTITIES, is_length
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.results import Result
 
@@ -18,12 +18,15 @@ if TYPE_CHECKING:
     from bodyscan_gui.simulation.body_type import BodyType
     from bodyscan_gui.simulation.what_if import WhatIf
 
-SENSITIVE_NAMES = frozenset(
-    {*COMPOSITION_NAMES} - {"alm_kg", "almi"}
-    | {"bmi", "bmi_from_shape", "bmi_from_picture", "volume_l", "surface_m2"}
-    | {f"{part}_volume_l" for part in ("head", "trunk", "arms", "legs")}
-)
-"""What `hide_sensitive` keeps from the patient: weight, fat, and whatever either can be worked out from."""
+_HARMLESS = ("alm_kg", "almi", "waist_hip_ratio", "waist_height_ratio")
+
+
+def is_sensitive(name: str) -> bool:
+    """Whether `hide_sensitive` keeps it from the patient: weight, fat, and whatever may give either away."""
+    return not (is_length(name) or name in _HARMLESS)
+
+
+SENSITIVE_NAMES = frozenset(filter(is_sensitive, (*QUANTITIES, PICTURE_BMI.name)))
 
 
 class Paper(StrEnum):

@@ -27,7 +27,7 @@ _WITHOUT_BONE = (("ffm_kg", "Fat-free", "muscle, bone, water", theme.TEAL), _TIS
 
 def draw_patient_page(pages: Pages) -> None:
     result, hidden = pages.result, pages.options.hide_sensitive
-    pages.start("Your body report")
+    pages.start("Your body report", for_patient=True)
     # Verdicts on the waist are verdicts on fat, so a patient spared the one is spared the other.
     cards = [card for card in cards_of(result) if not hidden or card.name == "almi"][:_MOST_CARDS]
     room = pages.bottom - pages.y - _KEY_HEIGHT - CARD_HEIGHT * ((len(cards) + 1) // 2)
@@ -80,7 +80,9 @@ def _draw_weight_ring(pages: Pages, x: float, y: float, radius: float) -> None:
     values, units = pages.result.values, pages.options.units
     parts = [(values[name].value, colour) for name, _, _, colour in _tissues(pages)]
     draw_ring(pages.sheet, x, y, radius, parts)
-    total = format_number("weight_kg", sum(amount for amount, _ in parts), units)
+    # A trained model learns each tissue alone, so its parts need not add up to what the scale said.
+    weight_kg = pages.result.patient.weight_kg or sum(amount for amount, _ in parts)
+    total = format_number("weight_kg", weight_kg, units)
     unit = unit_of("weight_kg", units) + (", estimated" if pages.result.patient.weight_kg is None else "")
     pages.sheet.text(total, x, y + 3, Style(min(19, 0.42 * radius), theme.INK, bold=True), "centre")
     pages.sheet.text(unit, x, y + 14, theme.CELL_QUIET, "centre")

@@ -2,10 +2,8 @@
 
 from enum import StrEnum
 
+from bodyscan_gui.intake.units import CM_PER_INCH, KG_PER_POUND
 from bodyscan_gui.quantities import Estimate, describe
-
-CM_PER_INCH = 2.54
-KG_PER_POUND = 0.45359237
 
 # Indices, areas and volumes stay metric: their cut-offs are published that way in the US too.
 _US_UNITS = {"cm": ("in", 1 / CM_PER_INCH), "kg": ("lb", 1 / KG_PER_POUND)}

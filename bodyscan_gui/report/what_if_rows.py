@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bodyscan_gui.quantities import describe
-from bodyscan_gui.report.options import SENSITIVE_NAMES
+from bodyscan_gui.report.options import is_sensitive
 from bodyscan_gui.report.units import Units, format_number, format_value, unit_of
 from bodyscan_gui.simulation.body_type import BodyType
 from bodyscan_gui.simulation.library import Match
@@ -11,8 +11,6 @@ from bodyscan_gui.simulation.plans import Plan
 from bodyscan_gui.simulation.sizes import FACTORS, decile
 from bodyscan_gui.simulation.what_if import Target, WhatIf
 from bodyscan_gui.simulation.wording import shown_names
-
-_HIDDEN = SENSITIVE_NAMES | {"weight_kg"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ def label_of(name: str) -> str:
 def goal_title(goal: Plan | Target, units: Units, hidden: bool = False) -> str:
     if isinstance(goal, Plan):
         return goal.title
-    if hidden and goal.name in _HIDDEN:
+    if hidden and is_sensitive(goal.name):
         return "At the target"
     return f"At a {'weight' if goal.name == 'weight_kg' else 'waist'} of {format_value(goal.name, goal.value, units)}"
 
@@ -39,7 +37,7 @@ def change_rows(what_if: WhatIf, units: Units, hidden: bool) -> list[Row]:
     """The label, now, after, the difference, and the difference in percent."""
     rows = []
     for name in shown_names(what_if):
-        if hidden and name in _HIDDEN:
+        if hidden and is_sensitive(name):
             continue
         change, is_share = what_if.changes[name], unit_of(name) == "%"
         difference = _difference(name, change.now, change.after, units) + (" points" if is_share else "")

@@ -13,7 +13,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Condition, Patient, Sex
 from bodyscan_gui.quantities import Estimate, describe
-from bodyscan_gui.report.options import Paper, ReportOptions
+from bodyscan_gui.report.options import Paper, ReportOptions, is_sensitive
 from bodyscan_gui.report.pdf import report_bytes, write_report
 from bodyscan_gui.report.units import Units, format_number
 
@@ -150,3 +150,14 @@ def test_a_failure_names_its_cause_and_leaves_the_old_file(taped, tmp_path):
         write_report(replace(taped, messages=(Message(Status.FAILED, "empty", "Nobody is in the photo."),)), path)
     assert path.read_bytes() == b"earlier"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_ring_shows_the_typed_weight_though_a_trained_model_s_parts_do_not_add_up(taped):
+    parts = {"fat_kg": Estimate(20, 18, 22), "ffm_kg": Estimate(57.3, 55, 59)}
+    patient_page = text(pages(replace(taped, values=parts))[0])
+    assert (patient_page.count("81.7"), "77.3" in patient_page) == (2, False)
+
+
+def test_a_measure_that_a_site_added_is_hidden_unless_it_is_a_length():
+    names = ("dxa_fat_pct", "total_fat", "weight_kg", "bmi", "volume_l", "sleeve_cm", "hip_cm", "almi")
+    assert [name for name in names if not is_sensitive(name)] == ["sleeve_cm", "hip_cm", "almi"]
