@@ -1,6 +1,7 @@
 """Check the models, fonts, decoders, data folder, window and OpenGL, and run the demo. No network is used."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 
 from bodyscan_gui.cli.records_options import add_data_dir
@@ -23,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
 
         return decoders.check_decoders()
 
-    checks = {
+    checks: dict[str, Callable[[], Finding]] = {
         "Models": engine.check_models,
         "Fonts": engine.check_fonts,
         "Decoders": check_decoders,
