@@ -15,11 +15,13 @@ from bodyscan_gui.results import Result
 VALUES, REPORT, MESH = FILE_NAMES = ("result.json", "report.pdf", "body.ply")
 
 
-def clear_results(folder: Path, overwrite: bool, names: Sequence[str] = FILE_NAMES) -> None:
+def clear_results(
+    folder: Path, overwrite: bool, names: Sequence[str] = FILE_NAMES, inputs: Sequence[Path | None] = ()
+) -> None:
     """Remove an earlier run's files if that is allowed, so that none can pass for this run's. Others stay."""
     paths = [folder / name for name in names]
     for path in paths:
-        require_free(path, overwrite)
+        require_free(path, overwrite, inputs)
     # The report goes first: it is the one that a viewer may hold open, and then all stay together.
     for path in sorted(paths, key=lambda path: path.suffix != ".pdf"):
         try:

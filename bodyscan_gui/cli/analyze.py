@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
     from bodyscan_gui.result_folder import clear_results, save_result
 
     # Before anything that can fail, or the last patient's report would be left looking like this one's.
-    clear_results(options.out, options.overwrite)
+    clear_results(options.out, options.overwrite, inputs=[options.scan])
     report = arguments.report_options(options)
     body_model, second_opinion = research_options.load(options)
     patient, scan = _patient_and_scan(options)
@@ -117,6 +117,8 @@ def _patient_and_scan(options: argparse.Namespace) -> "tuple[Patient, DxaScan | 
     from bodyscan_gui.segmentation.dxa.scan import read_dxa
 
     scan = choose_scan(read_dxa(options.dxa), options.dxa_study, typed["name"], typed["patient_id"])
+    if options.age:
+        typed["age_y"] = units.parse_age_y(options.age, today=scan.header.scanned)
     patient = scan.header.patient(**typed)
     if taken := [name for name in _FROM_HEADER if typed[name] is None and getattr(patient, name) is not None]:
         print(f"From the scan's header: {', '.join(_FROM_HEADER[name] for name in taken)}. Check them on the report.")

@@ -140,3 +140,8 @@ def test_the_station_s_focal_length_is_the_one_that_the_fit_uses(desk):
     fitted = analyze_pictures(DEMO_PATIENT, front="front.png", options=PictureOptions(focal_35mm=37.5)).fit.views[0]
     # The demo's frame is 1500 pixels across the diagonal, and 35 mm film is 43.27 mm.
     assert fitted.view.focal_px == pytest.approx(1300, abs=1)
+
+
+def test_overwriting_never_deletes_the_scan_that_is_being_read(bodyscan, earlier_visit):
+    bodyscan(f"analyze --scan visit/body.ply {PATIENT} --out visit --overwrite").assert_refused("one of the inputs")
+    assert Path("visit/body.ply").read_text() == "earlier"

@@ -93,3 +93,8 @@ def test_a_filed_scan_is_checked_against_its_patient_and_dated_by_its_header(bod
     assert bodyscan("analyze --dxa scan.dcm --patient SYN001 --data-dir records --out out").code == 0
     assert bodyscan("export --data-dir records --out visits.csv").code == 0
     assert "2024-03-05" in (desk / "visits.csv").read_text(encoding="utf-8-sig")
+
+
+def test_a_date_of_birth_gives_the_age_on_the_day_of_the_scan(bodyscan, desk):
+    assert bodyscan("analyze --dxa both/old --age 1966-06-01 --out out").code == 0
+    assert result_in(desk)["patient"]["age_y"] == 53
