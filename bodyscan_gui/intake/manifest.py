@@ -33,12 +33,16 @@ COLUMN_ALIASES = {
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "x", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "0.0"), False
 )
-_CONDITION_STEMS = {
+_CONDITION_PATTERNS = {
     Condition.PREGNANCY: "pregnan",
-    Condition.LIMB_LOSS: "limb",
+    Condition.LIMB_LOSS: "limb|amput",
     Condition.OEDEMA: "edema",
-    Condition.CONTOURING_SURGERY: "contouring",
+    Condition.CONTOURING_SURGERY: "contouring|liposuction|abdominoplasty",
 }
+USED_COLUMNS = frozenset(
+    {"id", "subject", "sex", "age_y", "height_cm", "weight_kg", "conditions", "dxa_study", SURPLUS}
+    | {*VIEW_COLUMNS, *TYPED_NAMES, *Condition}
+)
 _UNIT_SUFFIX = re.compile(r"_(cm|mm|m|in|inch|inches|kg|lb|lbs|pounds|st)$")
 
 
@@ -47,7 +51,7 @@ class Visit:
     """One row, still as text, so that whatever is wrong with it concerns no other row."""
 
     cells: Mapping[str, str]
-    """Without those that are empty."""
+    """Without those that are empty, and without unused columns such as names, since a batch stores its rows."""
     folder: Path
     repeats_row: int | None = None
     """The earlier row that has the same ID, if there is one."""
@@ -98,7 +102,7 @@ class Visit:
         if not is_missing(cell) and cell.lower() not in _ANSWERS:
             raise InputError(f"{condition} must be yes or no, not {cell!r}.")
         listed = self.cells.get("conditions", "").lower()
-        return _ANSWERS.get(cell.lower(), False) or _CONDITION_STEMS[condition] in listed
+        return _ANSWERS.get(cell.lower(), False) or re.search(_CONDITION_PATTERNS[condition], listed) is not None
 
 
 class Manifest:
@@ -121,7 +125,8 @@ class Manifest:
         folder = self.path.absolute().parent
         first_rows: dict[str, int] = {}
         for number, *texts in self._table.itertuples(name=None):
-            cells = {column: text for column, text in zip(self.columns, texts, strict=True) if text}
+            row = zip(self.columns, texts, strict=True)
+            cells = {column: text for column, text in row if text and column in USED_COLUMNS}
             first = first_rows.setdefault(cells.get("id", ""), number)
             yield Visit(cells, folder, None if first == number else first)
 

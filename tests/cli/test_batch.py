@@ -158,3 +158,11 @@ def test_a_cancelled_batch_leaves_no_results(manifest):
     with pytest.raises(Cancelled):
         run_batch(manifest, manifest.with_name("results.csv"), progress=cancel_after_a_row)
     assert sorted(path.name for path in manifest.parent.iterdir()) == ["bodyscan-cohort", "manifest.csv"]
+
+
+def test_columns_that_a_batch_ignores_are_copied_nowhere(bodyscan, desk):
+    (desk / "named.csv").write_text("id,name,sex,height_cm,weight_kg,front\n1,Zyxwvut,f,166,68,front.png\n")
+    assert bodyscan("batch named.csv --out shared/results.csv --jobs 1").code == 0
+    written = [path for path in (desk / "shared").rglob("*") if path.is_file()]
+    assert any(path.suffix == ".sqlite" for path in written)
+    assert not [path.name for path in written if b"Zyxwvut" in path.read_bytes()]

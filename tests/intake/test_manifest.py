@@ -68,3 +68,17 @@ def test_a_column_of_unclear_unit_or_site_is_not_quietly_ignored(tmp_path, colum
 def test_such_a_column_may_stand_beside_the_right_one(tmp_path):
     (visit,) = visits(tmp_path, "id,sex,height_cm,weight_lb,weight_kg\n1,f,165,137,62\n")
     assert visit.patient().weight_kg == 62
+
+
+@pytest.mark.parametrize(
+    ("words", "condition"),
+    [
+        ("Below-knee amputation", Condition.LIMB_LOSS),
+        ("amputee", Condition.LIMB_LOSS),
+        ("liposuction in 2020", Condition.CONTOURING_SURGERY),
+        ("abdominoplasty", Condition.CONTOURING_SURGERY),
+    ],
+)
+def test_a_condition_is_known_by_its_clinical_name(tmp_path, words, condition):
+    (visit,) = visits(tmp_path, f"id,sex,height_cm,conditions\n1,f,165,{words}\n")
+    assert visit.patient().conditions == {condition}
