@@ -72,7 +72,8 @@ def test_the_research_table_names_nobody_and_cannot_be_joined_to_another(records
     }
     drawn = {row[name] for row in rows for name in ("id", "subject")}
     codes = {code for row in rows for code in row["message_codes"].split()}
-    assert words - drawn - codes - {"review"} == {"female", "front", "side", "ok", "cab", rows[0]["model_version"]}
+    versions = {rows[0]["model_version"], rows[0]["predictor_version"]}
+    assert words - drawn - codes - {"review"} == {"female", "front", "side", "ok", "cab", *versions}
     assert len(drawn) == 5
     assert drawn.isdisjoint(row[name] for row in again for name in ("id", "subject"))
     assert not any(re.search(r"name|date|path|mask|patient|_by|_at$|message$", column) for column in rows[0])
@@ -137,3 +138,15 @@ def test_dicom3tools_finds_no_error(records, tmp_path, name):
     said = subprocess.run(["dciodvfy", tmp_path / "report.dcm"], capture_output=True, errors="replace").stderr
     assert "EncapsulatedPDF" in said
     assert "Error" not in said
+
+
+def test_exports_tell_a_trained_model_s_composition_from_the_built_in(records, tmp_path):
+    records.visits.add(taped(), JANUARY)
+    records.visits.add(replace(taped(), predictor_version="trained-0badcafe"), JUNE)
+    for research in (False, True):
+        export_visits(records, tmp_path / "visits.csv", research=research, overwrite=True)
+        first, second = csv.DictReader((tmp_path / "visits.csv").read_text("utf-8-sig").splitlines())
+        assert first["predictor_version"] not in ("", "trained-0badcafe")
+        assert second["predictor_version"] == "trained-0badcafe"
+    export_fhir(records, tmp_path / "visits.json")
+    assert "predictor trained-0badcafe" in (tmp_path / "visits.json").read_text("utf-8")

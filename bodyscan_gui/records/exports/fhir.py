@@ -127,7 +127,7 @@ def _quantity(name: str, value: float) -> Json:
 
 def _device(summary: Summary) -> str:
     calibration = f", calibration {summary.calibration_name}" if summary.calibration_name else ""
-    return f"BodyScan, model {summary.basis.model_version}{calibration}"
+    return f"BodyScan, model {summary.basis.model_version}, predictor {summary.basis.predictor_version}{calibration}"
 
 
 def _present(**elements: object) -> Json:

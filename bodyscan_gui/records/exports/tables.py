@@ -12,7 +12,7 @@ from bodyscan_gui.quantities import QUANTITIES, TYPED_NAMES
 from bodyscan_gui.records.patients import PatientRecord, find_patient
 from bodyscan_gui.records.revisions import VisitRecord, select_visits
 from bodyscan_gui.records.store import Records
-from bodyscan_gui.research.result_rows import message_cells, value_cells, value_columns
+from bodyscan_gui.research.result_rows import TRAILING_COLUMNS, message_cells, value_cells, value_columns
 from bodyscan_gui.research.table_writer import Cell, Row, write_table
 
 OLDEST_AGE_Y = 90
@@ -41,10 +41,10 @@ def export_visits(
     keys = [patient_key] if patient_key else patient_keys(records)
     if research:
         secrets.SystemRandom().shuffle(keys)
-        columns = [*_RESEARCH, *value_columns(QUANTITIES), *_TYPED_AND_MEASURED, "message_codes", "calibration"]
+        columns = [*_RESEARCH, *value_columns(QUANTITIES), *_TYPED_AND_MEASURED, *TRAILING_COLUMNS]
     else:
         values = value_columns([*QUANTITIES, *_calibrated_names(records)])
-        columns = [*_CLINIC, "message", *values, *_TYPED_AND_MEASURED, "message_codes", "calibration"]
+        columns = [*_CLINIC, "message", *values, *_TYPED_AND_MEASURED, *TRAILING_COLUMNS]
     count = 0
 
     def rows() -> Iterator[Row]:
@@ -103,6 +103,7 @@ def _cells(visit: VisitRecord) -> dict[str, Cell]:
         "conditions": " ".join(sorted(patient.conditions)) or None,
         "views": " ".join(summary.view_kinds) or None,
         "model_version": summary.basis.model_version,
+        "predictor_version": summary.basis.predictor_version,
         "status": summary.status.value,
         "calibration": summary.calibration_name or None,
         **message_cells(summary.messages),
