@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.measured import Measurement
 from bodyscan_gui.followup.summary import Summary
-from bodyscan_gui.messages import Status
-from bodyscan_gui.patient import Condition, require_short
+from bodyscan_gui.messages import Message, Status
+from bodyscan_gui.patient import Condition, Patient, require_short
 from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.contents import Contents, Form, read_contents, write_contents
 from bodyscan_gui.records.database import Connection, Database
@@ -19,6 +19,7 @@ from bodyscan_gui.records.images import REUSED, StoredView, drop_images_unless_k
 from bodyscan_gui.records.patients import PatientRecord, require_patient
 from bodyscan_gui.records.revisions import VisitRecord, bump, require_visit, select_visits
 from bodyscan_gui.results import Result
+from bodyscan_gui.views import View
 
 if TYPE_CHECKING:
     from bodyscan_gui.calibration import Calibration
@@ -229,10 +230,24 @@ def _made_out_to(
         elif not Summary.of(result).basis.is_built_in:
             result = None
         else:
-            from bodyscan_gui.analysis import analyze
-
-            reused = [message for message in result.messages if message.code == REUSED]
-            views = [each.view for each in result.fit.views] if result.fit else []
-            result = analyze(replace(patient, age_y=age_y), views, calibration=calibration, model=model)
-            result = replace(result, messages=(*result.messages, *reused))
+            views = [each.view for each in (result.fit.views if result.fit else contents.views)]
+            result = _analysed_again(result, replace(patient, age_y=age_y), views, calibration, model)
     return Contents(Form(replace(who, sex=sex), typed, form.conditions), contents.views, result)
+
+
+def _analysed_again(
+    before: Result,
+    patient: Patient,
+    views: list[View],
+    calibration: "Calibration | None",
+    model: "TrainedModel | None",
+) -> Result:
+    from bodyscan_gui.analysis import analyze
+
+    result = analyze(patient, views, calibration=calibration, model=model)
+    doubts = [message for message in before.messages if message.code == REUSED]
+    pairs = (before.calibration_name, result.calibration_name), (before.trained_model, result.trained_model)
+    if lost := [f"“{old}”" for old, new in pairs if old and not new]:
+        text = f"This visit was worked out again without {' and '.join(lost)}: analyse it again to use that."
+        doubts.append(Message(Status.REVIEW, "method_changed", text))
+    return replace(result, messages=(*result.messages, *doubts))

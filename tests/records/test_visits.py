@@ -14,6 +14,7 @@ from bodyscan_gui.records.contents import Contents, Form
 from bodyscan_gui.records.images import StoredView
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.segmentation.faces import head_box
+from bodyscan_gui.views import View
 from tests.records.clinic import JANUARY, MARCH, bytes_in, named, pages_of, sign, taped
 
 JPEG = b"JFIF\0"
@@ -168,3 +169,19 @@ def test_a_body_of_another_model_is_kept_and_never_refitted(records, photographe
     opened = records.visits.add(scanned)
     np.testing.assert_array_equal(records.visits.open(opened.record.id).result.body.vertices_m, scanned.body.vertices_m)
     assert records.follow_up.recompute(opened.patient.key) == 0
+
+
+def test_a_moved_visit_that_loses_its_calibration_needs_review(records, photographed):
+    older = records.visits.add(taped("Eva Reed", "E-1", age_y=60)).patient
+    wrong = records.visits.add(replace(photographed, calibration_name="Ward 9", calibration_digest="ab"))
+    moved = records.visits.move(wrong.record.id, older.key).result
+    assert (moved.calibration_name, moved.status) == ("", Status.REVIEW)
+    assert "Ward 9" in moved.messages[-1].text
+
+
+def test_moving_a_failed_visit_does_not_turn_it_into_a_tape_visit(records):
+    older = records.visits.add(taped("Eva Reed", "E-1", age_y=60)).patient
+    empty, draft = View("front", np.zeros((400, 300), bool)), records.visits.start()
+    failed = analyze(taped().patient, [empty])
+    draft.save(Contents(Form.of(failed.patient, draft.date), [StoredView.of(empty)], failed))
+    assert records.visits.move(draft.visit_id, older.key).result.status is Status.FAILED
