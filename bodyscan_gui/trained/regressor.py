@@ -14,8 +14,8 @@ def forward(layers: Sequence[Any], x: Any, drop: Callable[[Any], Any] = lambda x
     """Each layer is (1 + inputs, outputs), its bias first. One layer alone is a linear map. Training passes tensors."""
     *hidden, last = layers
     for depth, layer in enumerate(hidden):
-        active = drop((layer[0] + x @ layer[1:]).clip(min=0))
-        x = x + active if depth in RESIDUAL_LAYERS else active
+        active = (layer[0] + x @ layer[1:]).clip(min=0)
+        x = x + drop(active) if depth in RESIDUAL_LAYERS else active
     return last[0] + x @ last[1:]
 
 

@@ -34,8 +34,7 @@ def show(table):
     rows = table[table.analysis.isin(["agreement", "comparison"])]
     for figure in ("rmse", "p_bonferroni"):
         print(f"\n{figure}\n{rows.pivot(index='method', columns='measure', values=figure).round(3).to_string()}")
-    for analysis in ("agreement", "retest"):
-        print(table[table.analysis == analysis].dropna(axis=1, how="all").round(3).to_string(index=False))
+    print(table[table.analysis == "agreement"].dropna(axis=1, how="all").round(3).to_string(index=False))
 
 
 def main():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.manifest import COLUMN_ALIASES, VIEW_COLUMNS
-from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, read_table
+from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, is_missing, read_table
 from bodyscan_gui.pictures import FilePath
 from bodyscan_gui.research.table_writer import write_table
 
@@ -87,6 +87,11 @@ def _joined(found: dict[str, Cells], details: Path) -> Iterator[Cells]:
     names = table[key].str.normalize("NFC")
     for name, row in zip(names, table.to_dict("records"), strict=True):
         given = {str(column): cell for column, cell in row.items() if cell}
+        given |= {
+            view: str(details.absolute().parent / given[view])
+            for view in VIEW_COLUMNS
+            if not is_missing(given.get(view, ""))
+        }
         yield from (visit | given for visit in by_key.get(name, [{"id": name}]))
     listed = set(names)
     yield from (visit for name, visits in by_key.items() if name not in listed for visit in visits)

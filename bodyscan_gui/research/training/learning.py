@@ -17,6 +17,8 @@ FOLDS = 5
 LEAST_PEOPLE = 20
 """Of one sex. With fewer, no left-out error can stand for the 90th percentile."""
 _COVERAGE = 0.9
+# Chosen on the training people of the NHANES and BodyM runs.
+_FIRST_SHAPE_SCALE, _SHAPE_HALF_RANK = 3.0, 4.0
 _POWERS = np.linspace(0, 2, 21)
 
 
@@ -65,9 +67,10 @@ class Sample:
 
 def fit(sample: Sample, method: Method, seed: int) -> Regressor:
     inputs, targets = sample.inputs.to_numpy(float), sample.targets.to_numpy(float)
-    # Shape scores keep the prior's scale, so that those which the pictures hardly move count for little.
+    # The later a shape score, the less of the body it moves and the more of it is noise, so the less it may count.
     is_shape = sample.inputs.columns.str.startswith("shape_")
-    centre, scale = inputs.mean(axis=0), np.where(is_shape, 1, _spread(inputs))
+    shape_scales = _FIRST_SHAPE_SCALE * (1 + (is_shape.cumsum() - 1) / _SHAPE_HALF_RANK)
+    centre, scale = inputs.mean(axis=0), np.where(is_shape, shape_scales, _spread(inputs))
     middle, spread = np.nanmean(targets, axis=0), _spread(targets)
     x, y = (inputs - centre) / scale, (targets - middle) / spread
     if method is Method.NETWORK:

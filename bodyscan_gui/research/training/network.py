@@ -15,9 +15,9 @@ from bodyscan_gui.trained.regressor import forward
 _WIDTHS = (64, 64, 64, 64)
 _EPOCHS = 100
 _LEARNING_RATE = 0.01
-# The paper gives neither. Its cohort had thousands of people, so the decay grows as ours falls short of that.
-_DROPOUT = 0.1
-_DECAY_PEOPLE = 1000.0
+# The paper gives none of these. Only the residual branches drop out, which did best on the training people.
+_DROPOUT = 0.5
+_WEIGHT_DECAY = 1.0
 _BATCH_ROWS = (128, 512)
 
 
@@ -41,7 +41,7 @@ def train_layers(inputs: Floats, targets: Floats, row_weights: Floats, seed: int
         for before, after in itertools.pairwise((x.shape[1], *_WIDTHS, y.shape[1]))
     ]
     log_sigma = torch.zeros(y.shape[1], requires_grad=True)
-    groups = [{"params": layers, "weight_decay": _DECAY_PEOPLE / row_weights.sum()}, {"params": [log_sigma]}]
+    groups = [{"params": layers, "weight_decay": _WEIGHT_DECAY}, {"params": [log_sigma]}]
     optimiser = torch.optim.AdamW(groups, _LEARNING_RATE, weight_decay=0, fused=True)
     batches = math.ceil(len(x) / np.clip(len(x) / 4, *_BATCH_ROWS))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _EPOCHS)

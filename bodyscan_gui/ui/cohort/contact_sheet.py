@@ -16,7 +16,7 @@ from bodyscan_gui.ui.widgets.pictures import to_polygon
 if TYPE_CHECKING:
     from bodyscan_gui.research.cohort.overlays import Overlay
 
-_TILE = QSize(184, 236)
+_TILE = QSize(196, 250)
 _CAPTION_PX = 42
 
 
@@ -35,7 +35,7 @@ def draw_overlays(painter: QPainter, room: QRectF, overlays: "Sequence[Overlay]"
     widths = [box.width() / box.height() + 0.08 for box in boxes]
     height = min(room.height() - 16, (room.width() - 8) / sum(widths))
     left = room.center().x() - height * sum(widths) / 2
-    fill, pen = QColor(MASK), QPen(QColor(BODY), 1.2)
+    fill, pen = QColor(MASK), QPen(QColor(BODY), 1)
     fill.setAlphaF(0.6)
     pen.setCosmetic(True)
     for (mask, body), box, width in zip(layers, boxes, widths, strict=True):
