@@ -17,6 +17,10 @@ def prepare(contents: Path) -> None:
     os.environ.update(KERNEL_SETTINGS)
     if (contents / "models").exists():
         os.environ.setdefault("BODYSCAN_MODELS", str(contents / "models"))
+    # A PDF viewer that BodyScan starts must load the system's libraries. Workers set the bundle's path up anew.
+    os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
+    if sys.platform == "linux":
+        os.environ["LD_LIBRARY_PATH"] = os.environ.pop("LD_LIBRARY_PATH_ORIG", "")
 
 
 def ensure_streams() -> None:
