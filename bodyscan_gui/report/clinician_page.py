@@ -48,8 +48,6 @@ class Column:
 
 def draw_clinician_page(pages: Pages) -> None:
     pages.start("For the clinician")
-    if pages.options.hide_sensitive:
-        pages.banner("Do not hand this page to the patient: it shows weight and fat, which theirs leaves out.")
     has_composition = not pages.result.values.keys().isdisjoint(COMPOSITION_NAMES)
     top, width = pages.y, pages.width - (_MAP_WIDTH + 14 if has_composition else 0)
     _draw_summary(pages, width)

@@ -20,6 +20,7 @@ MARGIN = 38.0
 _LOGO_PX = (480, 160)
 _LOGO_BOX = (96.0, 30.0)
 _DRAFT = "UNREVIEWED DRAFT. Staff have not yet accepted every doubt about this result."
+_NOT_FOR_PATIENT = "Do not hand this page to the patient: it shows weight and fat, which theirs leaves out."
 
 
 class Pages:
@@ -37,7 +38,7 @@ class Pages:
         self._date = f"{day.day} {day:%B %Y}"
 
     def start(self, title: str, *, for_patient: bool = False) -> None:
-        """The head of a page `for_patient` leaves out a weight that is hidden."""
+        """The head of a page `for_patient` leaves out a weight that is hidden. Any other page then has a warning."""
         if self._count:
             self.sheet.canvas.showPage()
         self._count += 1
@@ -48,6 +49,8 @@ class Pages:
             self._running_head()
         if self.options.open_doubts(self.result):
             self.banner(_DRAFT)
+        if self.options.hide_sensitive and not for_patient:
+            self.banner(_NOT_FOR_PATIENT)
         self._footer()
 
     def take(self, height: float) -> Box:

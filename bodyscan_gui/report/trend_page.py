@@ -32,8 +32,6 @@ class _Surface:
 
 def draw_trend_page(pages: Pages, history: History) -> None:
     pages.start("Change over time")
-    if pages.options.hide_sensitive:
-        pages.banner("Do not hand this page to the patient: it shows weight and fat, which theirs leaves out.")
     charted = [history.trend(name) for name in history.headline_names()]
     for first in range(0, len(charted), 3):
         for box, trend in zip(pages.take(_CHART_HEIGHT).columns(3, 14), charted[first:], strict=False):

@@ -161,3 +161,11 @@ def test_the_ring_shows_the_typed_weight_though_a_trained_model_s_parts_do_not_a
 def test_a_measure_that_a_site_added_is_hidden_unless_it_is_a_length():
     names = ("dxa_fat_pct", "total_fat", "weight_kg", "bmi", "volume_l", "sleeve_cm", "hip_cm", "almi")
     assert [name for name in names if not is_sensitive(name)] == ["sleeve_cm", "hip_cm", "almi"]
+
+
+def test_every_page_but_the_patient_s_warns_when_figures_are_hidden(fitted):
+    notes = tuple(Message(Status.OK, "note", f"Note {number}.") for number in range(40))
+    first, *others = map(text, pages(replace(fitted, messages=notes), hide_sensitive=True, include_photos=True))
+    assert "Do not hand" not in first
+    assert len(others) >= 3
+    assert all("Do not hand" in page for page in others)
