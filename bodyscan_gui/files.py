@@ -10,6 +10,8 @@ from pathlib import Path
 
 from bodyscan_gui.errors import InputError
 
+FilePath = str | os.PathLike[str]
+
 # zipfile raises RuntimeError for a flipped bit that reads as a password or as an unknown compression.
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 """What parsing a damaged or foreign file of arrays or JSON can raise."""
@@ -34,7 +36,7 @@ def require_known_format(path: Path, found: int, newest: int) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that takes `path`'s place if the block ends well."""
     target = Path(path)
     scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")

@@ -11,6 +11,7 @@ from bodyscan_gui.body.chosen import ChosenModel
 from bodyscan_gui.body.model import model_version
 from bodyscan_gui.calibration import Calibration
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import FilePath
 from bodyscan_gui.fitting.station import FOCAL_35MM_RANGE, focal_px_of
 from bodyscan_gui.intake.photos import Photo, read_photo
 from bodyscan_gui.messages import Message, Status
@@ -24,7 +25,6 @@ from bodyscan_gui.segmentation.weights import NETWORKS, networks_available, requ
 from bodyscan_gui.trained import TrainedModel
 from bodyscan_gui.views import View, ViewKind
 
-FilePath = str | os.PathLike[str]
 NO_PICTURE = "There is no picture: give a front, side or back one, or a DXA scan."
 
 

@@ -19,7 +19,6 @@ class Point:
     visit_id: str
     date: datetime.date
     summary: Summary
-    is_signed: bool = False
     is_recomputed: bool = False
     """Whether these are new numbers from the visit's masks, and not the ones that it was filed with."""
     measurements: tuple[Measurement, ...] = ()

@@ -94,6 +94,6 @@ class FollowUp:
 
 def _versions(db: Connection, visit: VisitRecord) -> list[Point]:
     assert visit.summary is not None
-    filed = Point(visit.id, visit.date, visit.summary, bool(visit.standing.signed_at), False, visit.measurements)
+    filed = Point(visit.id, visit.date, visit.summary, measurements=visit.measurements)
     row = db.execute("SELECT summary FROM recomputed WHERE revision = ?", (visit.standing.key,)).fetchone()
     return [filed, replace(filed, summary=unpack(row[0], Summary), is_recomputed=True)] if row else [filed]

@@ -1,9 +1,9 @@
 """The records of one data folder."""
 
-import os
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import FilePath
 from bodyscan_gui.progress import Progress, silent
 from bodyscan_gui.records import erasure, schema
 from bodyscan_gui.records.audit import Audit
@@ -16,7 +16,6 @@ from bodyscan_gui.records.signing import Signing
 from bodyscan_gui.records.visits import Visits
 
 FILE_NAME = "records.sqlite"
-FilePath = str | os.PathLike[str]
 
 
 class Records:

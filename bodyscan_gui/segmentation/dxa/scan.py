@@ -10,6 +10,7 @@ import numpy as np
 
 from bodyscan_gui.arrays import Pixels
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import FilePath
 from bodyscan_gui.intake.dxa.export import Export
 from bodyscan_gui.intake.dxa.header import Header
 from bodyscan_gui.intake.dxa.picture import DxaPicture, Spacing
@@ -20,8 +21,6 @@ from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.dxa.locate import find_bodies
 from bodyscan_gui.segmentation.dxa.outline import outline_body, resized
 from bodyscan_gui.views import View, ViewKind
-
-FilePath = str | os.PathLike[str]
 
 _LONGEST_PAGE_PX = 2000
 _ADULT_OUTLINE_MM = (1150, 2500)
