@@ -1,8 +1,6 @@
 """Starting the workstation."""
 
-import logging
 import sys
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 import platformdirs
@@ -10,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui.ui.look.theme import apply_theme, install_style
 from bodyscan_gui.ui.main_window import MainWindow
-from bodyscan_gui.ui.state.faults import LOG, explain
+from bodyscan_gui.ui.state.faults import catch_faults
 from bodyscan_gui.ui.state.workstation import Workstation
 
 # How long the window waits each time that a worker holds the interpreter. Python's own 5 ms adds up to a stutter.
@@ -41,9 +39,8 @@ def open_window(app: QApplication, settings_folder: Path, data_dir: Path | None)
 def run(demo: bool = False, data_dir: Path | None = None, cohort: Path | None = None) -> int:
     """Open the window, with the synthetic demo patient if asked, and return the exit status once it is closed."""
     app = QApplication(["BodyScan"])
-    _log_to(platformdirs.user_log_path("BodyScan", appauthor=False, ensure_exists=True) / "workstation.log")
     window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False), data_dir)
-    sys.excepthook = lambda kind, error, trace: window.work.warned.emit(explain(error))
+    catch_faults(platformdirs.user_log_path("BodyScan", appauthor=False) / "workstation.log", window.work.warned.emit)
     if demo:
         window.work.load_demo()
     else:
@@ -51,9 +48,3 @@ def run(demo: bool = False, data_dir: Path | None = None, cohort: Path | None = 
     if cohort:
         window.open_cohort().open_results(cohort)
     return app.exec()
-
-
-def _log_to(path: Path) -> None:
-    handler = RotatingFileHandler(path, maxBytes=1 << 20, backupCount=1, encoding="utf-8", delay=True)
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    LOG.addHandler(handler)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
@@ -28,12 +28,13 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.status_bar import StatusBar
 from bodyscan_gui.ui.widgets.confirm import confirm
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import column, configured, frame, icon_button, restyle
+from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, icon_button, restyle
 
 if TYPE_CHECKING:
     from bodyscan_gui.records.patients import PatientRecord
 
 _SHEETS = {"calibration": CalibrationDialog, "settings": ClinicDialog, "help": HelpDialog}
+_ROOMY_SIZE = QSize(1520, 900)
 
 
 class MainWindow(QMainWindow):
@@ -42,8 +43,9 @@ class MainWindow(QMainWindow):
         configured(self, windowTitle="BodyScan", windowIcon=app_icon(), acceptDrops=True)
         self.work = work
         self.setMinimumSize(1160, 640)
-        self.resize(1366, 728)
-        self.import_pane, self.correct_pane = ImportPane(work), CorrectPane(work)
+        self.import_pane = ImportPane(work)
+        to_import = partial(self.go_to, self.import_pane)
+        self.correct_pane = CorrectPane(work, button("Go to Import", to_import, role="primary"))
         self.fit_pane, self.report_pane = FitPane(work), ReportPane(work)
         self._onward: dict[QWidget, str] = {
             self.import_pane: "",
@@ -63,7 +65,7 @@ class MainWindow(QMainWindow):
         sheets.insert(0, add_command(self, "cohort", self.open_cohort))
         self.header = Header(work.visit, steps, patients, add_command(self, "new_visit", self.new_visit), sheets)
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
-        add_command(self, "next_step", self.status.next.click)
+        self.status.next.setToolTip(add_command(self, "next_step", self.status.next.click).toolTip())
         add_command(self, "add_photos", self._choose_photos)
         add_command(self, "add_scan", self.import_pane.choose_scan)
         self.notice = Notice(icon_button("close", "Dismiss", lambda: self.notice.say("")))
@@ -73,16 +75,29 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(frame(column(self.header, page, self.status, gap=0)))
         work.warned.connect(self._warn)
         self.records_pane.visit_wanted.connect(self._start_visit_for)
-        work.filing.resumed.connect(partial(self.go_to, self.import_pane))
+        for signal in (
+            work.filing.resumed,
+            self.fit_pane.waiting.import_wanted,
+            self.report_pane.waiting.import_wanted,
+        ):
+            signal.connect(to_import)
+        self.import_pane.form.completed.connect(self._leave_form)
         work.filing.signed.connect(self._show_signed)
         work.filing.changed.connect(self._follow_signing)
         self.import_pane.photos_chosen.connect(self._add_files)
         self.import_pane.scan_chosen.connect(partial(self._add_files, are_scans=True))
         for signal in (work.visit.shots_changed, work.visit.details_changed):
             signal.connect(self._show_step)
-        self.restoreGeometry(work.settings.store.value("geometry", b""))  # type: ignore[arg-type]
+        if not self.restoreGeometry(work.settings.store.value("geometry", b"")):  # type: ignore[arg-type]
+            self._suit_screen()
         self._show_step()
         self.import_pane.form.name.setFocus()
+
+    def _suit_screen(self) -> None:
+        room = self.screen().availableSize()
+        self.resize(_ROOMY_SIZE.boundedTo(room))
+        if self.size() != _ROOMY_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def go_to(self, pane: QWidget) -> None:
         self.import_pane.form.commit()
@@ -92,6 +107,8 @@ class MainWindow(QMainWindow):
         if pane in (self.fit_pane, self.report_pane):
             self.work.fitting.run()
             pane.setFocus()
+        elif pane is self.import_pane:
+            self.import_pane.form.focus_first_gap()
 
     def show_patients(self) -> None:
         self.import_pane.form.commit()
@@ -119,7 +136,6 @@ class MainWindow(QMainWindow):
             self.work.visit.clear()
             self.notice.say("")
             self.go_to(self.import_pane)
-            self.import_pane.form.name.setFocus()
 
     def _start_visit_for(self, patient: "PatientRecord") -> None:
         self.new_visit()
@@ -131,7 +147,7 @@ class MainWindow(QMainWindow):
         self.panes.setCurrentWidget(self.import_pane)
         self.show_patients()
         self.records_pane.show_patient(patient_key)
-        show_signed_report(self, self.work, visit_id)
+        show_signed_report(self, self.work, visit_id, self.report_pane.prints_once_signed)
 
     def _follow_signing(self) -> None:
         self._stage.setEnabled(not self.work.filing.is_signing)
@@ -179,6 +195,15 @@ class MainWindow(QMainWindow):
         else:
             self.work.masking.add_files(self.work.scans.take_exports(paths))
 
+    def _leave_form(self) -> None:
+        visit = self.work.visit
+        if not (visit.shots or visit.surface or visit.is_tape_only):
+            self.import_pane.choose_photos()
+        elif visit.reading.patient:
+            self._step(1)
+        else:
+            self.import_pane.form.focus_first_gap()
+
     def _choose_photos(self) -> None:
         self.go_to(self.import_pane)
         self.import_pane.choose_photos()
@@ -198,18 +223,20 @@ class MainWindow(QMainWindow):
 
     def _step(self, step: int) -> None:
         if self._stage.currentWidget() is self.records_pane:
-            self.go_to(list(self._onward)[self.panes.currentIndex()])
+            self.go_to(list(self._onward)[0 if self.work.visit.is_empty else self.panes.currentIndex()])
         elif pane := self._neighbour(step):
             self.go_to(pane)
         elif step > 0:
             self.new_visit()
 
     def _show_step(self) -> None:
+        self.status.follow_visit(self._stage.currentWidget() is self.panes)
         if self._stage.currentWidget() is self.records_pane:
             self.header.show_step(None)
             self.status.back.hide()
-            self.status.next.setText("Back to the visit")
-            restyle(self.status.next, "role", "")
+            is_free = self.work.visit.is_empty
+            self.status.next.setText("Next patient" if is_free else "Back to the visit")
+            restyle(self.status.next, "role", "primary" if is_free else "")
             return
         self.header.show_step(self.panes.currentIndex())
         self.status.back.setVisible(self.panes.currentIndex() > 0)

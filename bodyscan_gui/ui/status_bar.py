@@ -22,6 +22,7 @@ class StatusBar(QFrame):
         super().__init__()
         self.setProperty("role", "footer")
         self._work = work
+        self._is_about_the_visit = True
         self.text = label("", "muted")
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = QProgressBar(textVisible=False)
@@ -34,8 +35,13 @@ class StatusBar(QFrame):
         layout.setStretchFactor(self.text, 1)
         layout.setContentsMargins(16, 8, 16, 8)
         self.setLayout(layout)
-        for signal in (work.jobs.changed, work.fitting.changed):
+        for signal in (work.jobs.changed, work.fitting.changed, work.reporting.changed):
             signal.connect(self._refresh)
+        self._refresh()
+
+    def follow_visit(self, follows: bool) -> None:
+        """Under another patient's record, the visit's verdict would mislead."""
+        self._is_about_the_visit = follows
         self._refresh()
 
     def _job(self) -> Job | None:
@@ -43,11 +49,14 @@ class StatusBar(QFrame):
 
     def _refresh(self) -> None:
         job, fitting = self._job(), self._work.fitting
+        status = fitting.final and (Status.OK if self._work.reporting.accepted_by else fitting.final.status)
         self.bar.setVisible(job is not None)
         self.cancel.setVisible(job is not None)
         if job is not None:
             self.bar.setValue(round(100 * job.share))
             self.text.setText(f"{job.step or job.title}…")
+        elif self._is_about_the_visit:
+            self.text.setText(_VERDICTS[status] if status else fitting.waiting_for)
         else:
-            self.text.setText(_VERDICTS[fitting.final.status] if fitting.final else fitting.waiting_for)
-        restyle(self.text, "tone", str(fitting.final.status) if fitting.final and not job else "")
+            self.text.clear()
+        restyle(self.text, "tone", str(status) if status and not job else "")

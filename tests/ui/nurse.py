@@ -3,7 +3,10 @@
 from PySide6.QtCore import QEventLoop, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLabel, QLineEdit
+
+from bodyscan_gui.ui.records_pane.forms import Form
+from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
@@ -23,15 +26,21 @@ def wait_until(condition, timeout_s=120):
     assert arrived, "The window never got there."
 
 
+def dialog(kind=Form):
+    wait_until(lambda: isinstance(QApplication.activeModalWidget(), kind), 20)
+    return QApplication.activeModalWidget()
+
+
 class Nurse:
     def __init__(self, window):
         self.window, self.work = window, window.work
         self.form, self.canvas = window.import_pane.form, window.correct_pane.canvas
         self.focus()
 
-    def focus(self):
-        self.window.activateWindow()
-        assert QTest.qWaitForWindowActive(self.window)
+    def focus(self, window=None):
+        """There is no window manager to do it."""
+        (window or self.window).activateWindow()
+        assert QTest.qWaitForWindowActive(window or self.window)
 
     def wait(self):
         wait_until(lambda: not self.work.jobs.running)
@@ -100,7 +109,7 @@ class Nurse:
 
         def look():
             dialog = QApplication.activeModalWidget()
-            if dialog is None or dialog.inherits("Sheet"):
+            if dialog is None or dialog.inherits("Sheet") or dialog.inherits("SignedReport"):
                 return
             reply = waiting.pop(0)
             if not waiting:
@@ -115,6 +124,24 @@ class Nurse:
 
         timer.timeout.connect(look)
         timer.start()
+
+    def sign(self, staff="Dr Ito"):
+        """Accept any doubts, sign, and close the signed report."""
+        pane = self.window.report_pane
+        self.wait_for_result()
+        self.go("report")
+        if pane.doubts.ticks and not self.work.reporting.accepted_by:
+            for tick in pane.doubts.ticks:
+                self.click(tick)
+            self.type(pane.doubts.staff_name, staff)
+            self.click(pane.doubts.accept)
+        wait_until(pane.sign_button.isEnabled, 20)
+        self.click(pane.sign_button)
+        dialog().findChild(QComboBox).setCurrentText(staff)
+        self.click(dialog().confirm)
+        dialog(SignedReport).accept()
+        self.wait()
+        self.focus()
 
     def open(self, name):
         self.window.findChild(QAction, name).trigger()

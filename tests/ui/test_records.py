@@ -8,17 +8,15 @@ import numpy as np
 import pydicom
 import pytest
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
+from PySide6.QtWidgets import QLineEdit, QPushButton
 
 from bodyscan_gui import analysis
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import vault
 from bodyscan_gui.records.drafts import Draft
 from bodyscan_gui.records.store import Records
-from bodyscan_gui.ui.records_pane.forms import Form
-from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from tests.records.clinic import JANUARY, JUNE, bytes_in, pages_of, rendered, sign, taped
-from tests.ui.nurse import wait_until
+from tests.ui.nurse import dialog, wait_until
 
 ANNA = {"sex": "female", "name": "Anna Müller", "patient_id": "A-1", "age_y": 41, "height_cm": 166, "weight_kg": 68}
 
@@ -26,11 +24,6 @@ ANNA = {"sex": "female", "name": "Anna Müller", "patient_id": "A-1", "age_y": 4
 @pytest.fixture
 def records(tmp_path):
     return Records(tmp_path / "records", "R. Okafor")
-
-
-def dialog(kind=Form):
-    wait_until(lambda: isinstance(QApplication.activeModalWidget(), kind), 20)
-    return QApplication.activeModalWidget()
 
 
 def fill_in(nurse, **texts):
@@ -50,18 +43,6 @@ def open_patients(nurse, text=""):
     nurse.type(pane.patients.search, text)
     nurse.wait()
     return pane
-
-
-def sign_on_screen(nurse):
-    nurse.wait_for_result()
-    nurse.go("report")
-    wait_until(nurse.window.report_pane.sign_button.isEnabled, 20)
-    nurse.click(nurse.window.report_pane.sign_button)
-    dialog().findChild(QComboBox).setCurrentText("Dr Ito")
-    nurse.click(dialog().confirm)
-    dialog(SignedReport).accept()
-    nurse.wait()
-    nurse.focus()
 
 
 def test_a_half_corrected_mask_survives_a_crash(start, demo, records):
@@ -153,7 +134,7 @@ def test_signing_amending_and_a_reused_picture(nurse, demo, records, tmp_path):
     nurse.go("report")
     wait_until(lambda: nurse.work.reporting.pdf and not nurse.work.jobs.running)
     assert "85.0 % of baseline" in " ".join(pages_of(nurse.work.reporting.pdf))
-    sign_on_screen(nurse)
+    nurse.sign()
     pane = nurse.window.records_pane
     visit = pane.visits.table.current
     assert nurse.work.visit.is_empty
@@ -165,7 +146,7 @@ def test_signing_amending_and_a_reused_picture(nurse, demo, records, tmp_path):
     nurse.focus()
     assert "revision 2" in nurse.reads()
     nurse.enter(weight_kg=67)
-    sign_on_screen(nurse)
+    nurse.sign()
     assert [each.summary.patient.weight_kg for each in records.visits.get(visit.id).revisions] == [68, 67]
     nurse.answer(tmp_path / "report.dcm")
     pane.findChild(QAction, "report.dcm").trigger()

@@ -1,5 +1,6 @@
 """The Correct pane: tools on the left, the canvas, and the fit's answer on the right."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 
@@ -37,7 +38,8 @@ _BRUSH_RADII_PX = (2, 3, 4, 6, 8, 12, 16, 22, 30, 42, 60, 84)
 
 
 class CorrectPane(QStackedWidget):
-    def __init__(self, work: MaskDesk) -> None:
+    def __init__(self, work: MaskDesk, *remedies: QWidget) -> None:
+        """`remedies` are offered while there is no outline."""
         super().__init__()
         self._work = work
         self._shots: list[Shot] = []
@@ -52,7 +54,8 @@ class CorrectPane(QStackedWidget):
             "keypoints": KeypointTool(self.canvas, work),
         }
         self._editor = QWidget()
-        self._placeholder = Placeholder("brush")
+        self._placeholder = Placeholder("brush", "", "", *remedies)
+        self._remedies = remedies
         self.reveal = button("Show the photos", lambda: self.setCurrentWidget(self._editor), "eye-outline", "primary")
         self._curtain = Placeholder(
             "eye-off-outline",
@@ -82,6 +85,7 @@ class CorrectPane(QStackedWidget):
         self.show_face.setChecked(False)
 
     def _make_controls(self) -> None:
+        settings = self._work.settings
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.currentChanged.connect(self._show_shot)
         self.figures, self._messages, self._waiting = LiveFigures(), MessageList(), Notice()
@@ -91,16 +95,18 @@ class CorrectPane(QStackedWidget):
         self._size = configured(
             QSlider(Qt.Orientation.Horizontal), maximum=len(_BRUSH_RADII_PX) - 1, accessibleName="Brush size"
         )
-        self._size.setValue(_BRUSH_RADII_PX.index(16))
+        self._size.setValue(bisect_left(_BRUSH_RADII_PX, settings.brush_radius_px))
         self._size.setPageStep(1)
         self._opacity = configured(QSlider(Qt.Orientation.Horizontal), minimum=10, maximum=90, accessibleName="Opacity")
-        self._opacity.setValue(self._work.settings.mask_opacity_pct)
-        self._style = Segments({False: "Overlay", True: "Outline"}, False)
+        self._opacity.setValue(settings.mask_opacity_pct)
+        self._style = Segments({False: "Overlay", True: "Outline"}, settings.mask_as_outline)
         self._show_body, self.show_face = QCheckBox("Show the fitted body"), QCheckBox("Show the face")
         self._show_body.setChecked(True)
-        for signal in (self._size.valueChanged, self._style.chosen, self._show_body.toggled, self.show_face.toggled):
+        for signal in (self._show_body.toggled, self.show_face.toggled):
             signal.connect(self._refresh)
-        self._opacity.valueChanged.connect(partial(setattr, self._work.settings, "mask_opacity_pct"))
+        self._opacity.valueChanged.connect(partial(setattr, settings, "mask_opacity_pct"))
+        self._style.chosen.connect(partial(setattr, settings, "mask_as_outline"))
+        self._size.valueChanged.connect(lambda step: setattr(settings, "brush_radius_px", _BRUSH_RADII_PX[step]))
 
     def _make_actions(self) -> dict[str, QAction]:
         visit, masking = self._work.visit, self._work.masking
@@ -192,7 +198,10 @@ class CorrectPane(QStackedWidget):
             for shot in self._shots:
                 self.tabs.addTab(visit.label_of(shot))
             self.tabs.setCurrentIndex(self._shots.index(current) if current in self._shots else 0)
-        if any(shot.is_pending for shot in visit.shots):
+        is_outlining = any(shot.is_pending for shot in visit.shots)
+        for remedy in self._remedies:
+            remedy.setVisible(not is_outlining)
+        if is_outlining:
             self._placeholder.say("Outlining the patient", "The first photo will appear here in a moment.")
         else:
             self._placeholder.say("No outlines to check", "Add photos under Import. A tape-only visit skips this step.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QShowEvent, QSurfaceFormat
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -47,6 +47,7 @@ class Viewport(QWidget):
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._jobs = jobs
         self._has_tried_opengl = False
         self._scene: Scene | None = None
         self._level_m: Sequence[Floats] = ()
@@ -69,6 +70,10 @@ class Viewport(QWidget):
     def turn_to(self, turn_deg: float) -> None:
         self._turn_deg = turn_deg
         self.view.turn_to(turn_deg)
+
+    def preload(self) -> None:
+        """Import VTK ahead of need. Where that fails, it matters only once the view is shown and OpenGL is found."""
+        self._jobs.submit(Lane.PICTURES, self._load_vtk, on_failed=lambda _: None)
 
     def release(self) -> None:
         self._upgrading.drop()
@@ -98,3 +103,10 @@ class Viewport(QWidget):
         self.view.turn_to(self._turn_deg)
         self.view.show_scene(self._scene)
         self.view.show_level(self._level_m)
+        self.window().windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Beside a native OpenGL child, Qt no longer repaints what a dialog uncovers. It shows without a compositor."""
+        if event.type() == QEvent.Type.Expose:
+            self.window().update()
+        return False

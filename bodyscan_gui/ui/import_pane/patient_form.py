@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QCheckBox, QLayout, QLineEdit, QWidget
 
 from bodyscan_gui.patient import Condition, Sex
 from bodyscan_gui.quantities import TYPED_NAMES, describe
@@ -11,7 +12,7 @@ from bodyscan_gui.ui.import_pane.field import NumberField
 from bodyscan_gui.ui.look.icons import set_icon
 from bodyscan_gui.ui.records_pane.in_visit import PatientNotice
 from bodyscan_gui.ui.state.workstation import Workstation
-from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, label, row, rule
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, is_enter, label, row, rule
 from bodyscan_gui.ui.widgets.segments import Segments
 
 _BASICS = {"age_y": "Age or date of birth", "height_cm": "Height", "weight_kg": "Weight"}
@@ -45,6 +46,9 @@ class Fold(QWidget):
 
 
 class PatientForm(QWidget):
+    completed = Signal()
+    """Enter was pressed in the last box that every visit has."""
+
     def __init__(self, work: Workstation) -> None:
         super().__init__()
         self._visit = visit = work.visit
@@ -72,7 +76,7 @@ class PatientForm(QWidget):
         )
         self.setLayout(
             column(
-                label("Patient", "heading"),
+                label("Patient", "title"),
                 captioned("Name", self.name),
                 captioned("Patient ID", self.patient_id),
                 self.record,
@@ -91,6 +95,7 @@ class PatientForm(QWidget):
         )
         for signal in (self.name.editingFinished, self.patient_id.editingFinished, self.sex.chosen):
             signal.connect(self.commit)
+        self.sex.chosen.connect(self._leave_sex)
         for box in self.conditions.values():
             box.clicked.connect(self.commit)
         self.hiding.clicked.connect(visit.set_hiding)
@@ -110,6 +115,31 @@ class PatientForm(QWidget):
                 conditions=frozenset(condition for condition, box in self.conditions.items() if box.isChecked()),
             )
         )
+
+    def focus_first_gap(self) -> None:
+        """So that typing can go on without a click. A box in use keeps the focus."""
+        visit, focused = self._visit, QApplication.focusWidget()
+        if not (visit.details.name or visit.details.patient_id) and not any(visit.details.typed.values()):
+            self.name.setFocus()
+        elif self.sex.value is None and not self.name.hasFocus() and not self.patient_id.hasFocus():
+            self.sex.buttons[Sex.FEMALE].setFocus()
+        elif not (focused and self.isAncestorOf(focused)) or self.fields["weight_kg"].box.hasFocus():
+            gaps = [name for name in _BASICS if name not in visit.reading.values]
+            self.fields[next(iter(gaps), "weight_kg")].box.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter goes on to the next box."""
+        if not is_enter(event) or event.isAutoRepeat():
+            event.ignore()
+        elif self.fields["weight_kg"].box.hasFocus():
+            self.completed.emit()
+        elif self.sex.value and self.sex.isAncestorOf(self.focusWidget()):
+            self._leave_sex()
+        else:
+            self.focusNextChild()
+
+    def _leave_sex(self) -> None:
+        self.fields["age_y"].box.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _start_afresh(self) -> None:
         for box in (self.name, self.patient_id):

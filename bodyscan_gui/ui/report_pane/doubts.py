@@ -1,6 +1,8 @@
 """Accepting a result's doubts, each by a tick and all by name."""
 
-from PySide6.QtCore import Qt
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
 from bodyscan_gui.results import Result
@@ -10,24 +12,28 @@ from bodyscan_gui.ui.widgets.parts import button, column, configured, empty, fra
 
 
 class DoubtsPanel(QFrame):
+    accepted = Signal(str)
+    """By this member of staff."""
+
     def __init__(self, reporting: Reporting) -> None:
         super().__init__()
         self._reporting = reporting
         self._listed: Result | None = None
         self.ticks: list[QCheckBox] = []
-        self.verdict = Notice()
+        self._withdraw = button("Withdraw", lambda: reporting.accept_doubts(""), role="quiet")
+        self.verdict = Notice(self._withdraw)
         self._list = column(gap=10)
         self.staff_name = configured(QLineEdit(), placeholderText="Your name", accessibleName="Your name", maxLength=80)
         self.accept = button("Accept", self._accept)
         self._form = frame(column(self._list, row(self.staff_name, self.accept), gap=12))
-        self._withdraw = button("Withdraw", lambda: reporting.accept_doubts(""))
-        self.setLayout(column(self.verdict, self._form, self._withdraw, gap=12))
+        self.setLayout(column(self.verdict, self._form, gap=12))
         self.staff_name.textChanged.connect(self._enable)
         self.staff_name.returnPressed.connect(self.accept.click)
         reporting.changed.connect(self._refresh)
 
     def _accept(self) -> None:
         self._reporting.accept_doubts(self.staff_name.text())
+        self.accepted.emit(self.staff_name.text())
 
     def _enable(self) -> None:
         self.accept.setEnabled(bool(self.staff_name.text().strip()) and all(tick.isChecked() for tick in self.ticks))
@@ -59,4 +65,7 @@ class DoubtsPanel(QFrame):
             line.setStretchFactor(text, 1)
             self._list.addWidget(frame(line))
             self.ticks.append(tick)
+        # New widgets would come last of the whole window, behind the name that they stand above.
+        for first, second in pairwise((self._withdraw, *self.ticks, self.staff_name, self.accept)):
+            self.setTabOrder(first, second)
         self._enable()

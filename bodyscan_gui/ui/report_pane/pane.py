@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import partial
 
 from PySide6.QtCore import QMargins, QPointF
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -25,17 +26,19 @@ from bodyscan_gui.ui.widgets.printing import ask_and_print, load_pdf
 from bodyscan_gui.ui.widgets.segments import Segments
 from bodyscan_gui.ui.widgets.waiting import Waiting
 
+_NO_DEMO_SIGNING = "The demo patient is not kept in the records, so there is nothing to sign."
+
 
 class ReportPane(QStackedWidget):
     def __init__(self, work: Workstation) -> None:
         super().__init__()
         self._work = work
         self._shown: bytes | None = None
+        self.prints_once_signed = False
         self.document = QPdfDocument(self)
         self.view = configured(QPdfView(), accessibleName="Report")
         self.view.setDocument(self.document)
         self.view.setFrameShape(QFrame.Shape.NoFrame)
-        self.view.setZoomMode(QPdfView.ZoomMode.FitToWidth)
         self.view.setDocumentMargins(QMargins(56, 16, 56, 16))
         self.view.setPageSpacing(16)
         self._unmade = Placeholder("file-document-outline", "", "", button("Try again", work.reporting.remake))
@@ -43,15 +46,16 @@ class ReportPane(QStackedWidget):
         self._paper.addWidget(self.view)
         self._paper.addWidget(self._unmade)
         self.doubts, self._outcome, self._hidden_note = DoubtsPanel(work.reporting), Notice(), Notice()
-        self.sign_button = button("Sign…", lambda: ask_to_sign(self, work), "draw-pen", "primary")
+        self.sign_button = button("Sign…", self._ask_to_sign, "draw-pen", "primary")
         self.print_button = button("Print…", self._print, "printer-outline")
         self.save_button = button("Save PDF…", self._save, "content-save-outline")
         self.photos = QCheckBox("Add the photos, faces covered")
         self.photos.clicked.connect(work.reporting.set_include_photos)
         self.hiding = QCheckBox("Hide body picture, weight and fat")
         self.hiding.clicked.connect(work.visit.set_hiding)
-        zoom = Segments({False: "Page width", True: "Whole page"}, False)
+        zoom = Segments({False: "Page width", True: "Whole page"}, work.settings.whole_page)
         zoom.chosen.connect(self._zoom)
+        self._zoom(zoom.value)
         side = column(
             label("Report", "title"),
             self.doubts,
@@ -72,10 +76,11 @@ class ReportPane(QStackedWidget):
         self._ready.setLayout(row(self._paper, side_card(side, 340), gap=14))
         self.addWidget(self.waiting)
         self.addWidget(self._ready)
-        add_command(self._ready, "sign", self.sign_button.click)
-        add_command(self._ready, "print", self.print_button.click)
-        add_command(self._ready, "save", self.save_button.click)
+        self._sign = add_command(self._ready, "sign", self.sign_button.click)
+        for name, each in (("print", self.print_button), ("save", self.save_button)):
+            each.setToolTip(add_command(self._ready, name, each.click).toolTip())
         work.reporting.changed.connect(self._refresh)
+        self.doubts.accepted.connect(self._follow_acceptance)
         work.archive.staff_changed.connect(lambda: self.doubts.staff_name.setText(work.archive.staff))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -84,19 +89,27 @@ class ReportPane(QStackedWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._work.reporting.watch(False)
 
+    def _follow_acceptance(self, staff_name: str) -> None:
+        """Whoever accepts the doubts is at work, and need not give their name again to sign."""
+        self._work.archive.pick_staff(staff_name)
+        self.view.setFocus()
+
     def _zoom(self, whole_page: bool) -> None:
+        self._work.settings.whole_page = whole_page
         self.view.setZoomMode(QPdfView.ZoomMode.FitInView if whole_page else QPdfView.ZoomMode.FitToWidth)
 
     def _refresh(self) -> None:
         reporting, hide = self._work.reporting, self._work.visit.hide_sensitive
         result = reporting.result
         self.setCurrentWidget(self._ready if result and result.status is not Status.FAILED else self.waiting)
+        self.setFocusProxy(self.view if self.currentWidget() is self._ready else self.waiting)
         if reporting.pdf is not self._shown:
             self._show(reporting.pdf)
         self.view.setPageMode(QPdfView.PageMode.SinglePage if hide else QPdfView.PageMode.MultiPage)
         self._unmade.say("The report was not made", reporting.problem)
         self._paper.setCurrentWidget(self._unmade if reporting.problem else self.view)
         self.sign_button.setEnabled(reporting.can_print and not self._work.filing.is_demo)
+        self.sign_button.setToolTip(_NO_DEMO_SIGNING if self._work.filing.is_demo else self._sign.toolTip())
         self.print_button.setEnabled(reporting.can_print)
         self.save_button.setEnabled(reporting.pdf is not None)
         self.save_button.setText(" Save draft…" if reporting.doubts and not reporting.accepted_by else " Save PDF…")
@@ -110,6 +123,9 @@ class ReportPane(QStackedWidget):
         load_pdf(self.document, pdf)
         self.view.pageNavigator().jump(0, QPointF())
         self._outcome.say("")
+
+    def _ask_to_sign(self) -> None:
+        ask_to_sign(self, self._work, partial(setattr, self, "prints_once_signed"))
 
     def _print(self) -> None:
         if (pdf := self._work.reporting.pdf) is not None:

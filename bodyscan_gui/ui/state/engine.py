@@ -1,10 +1,15 @@
 """Loading the engine's libraries behind an open window."""
 
+import ctypes
 import gc
 import importlib
+import importlib.util
+import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 _MODULES = (
     "bodyscan_gui.analysis",
@@ -69,6 +74,16 @@ class Engine:
     def _leave(self) -> None:
         self._at_work -= 1
         self._turn.notify_all()
+
+
+def preload_torch() -> None:
+    """Python holds the interpreter while it loads an extension, which for torch's is a fifth of a second.
+
+    A foreign call does not. On Windows torch does this itself. If it fails, the import does the work as usual.
+    """
+    spec = importlib.util.find_spec("torch")
+    if sys.platform == "linux" and spec and spec.origin:
+        ctypes.CDLL(None).dlopen(os.fsencode(Path(spec.origin).with_name("lib") / "libtorch_cpu.so"), os.RTLD_NOW)
 
 
 @contextmanager

@@ -71,6 +71,9 @@ class Settings(QObject):
     timer_s = _Stored(int, 10)
     webcam_turn_deg = _Stored(int, 0)
     mask_opacity_pct = _Stored(int, 25)
+    mask_as_outline = _Stored(_flag, False)
+    brush_radius_px = _Stored(int, 16)
+    whole_page = _Stored(_flag, False)
 
     def __init__(self, folder: Path) -> None:
         super().__init__()

@@ -25,6 +25,7 @@ from bodyscan_gui.views import View
 class Workstation(QObject):
     warned = Signal(str)
     """A problem that belongs to no one field or picture."""
+    warmed_up = Signal()
 
     def __init__(self, settings_folder: Path, data_dir: Path | None) -> None:
         super().__init__()
@@ -57,7 +58,7 @@ class Workstation(QObject):
                 warm_up()
 
         self.jobs.submit(Lane.FIT, load_fitter)
-        self.jobs.submit(Lane.MASKS, unwatched(self.networks.segmenter))
+        self.jobs.submit(Lane.MASKS, unwatched(self.networks.segmenter), lambda _: self.warmed_up.emit())
 
     def load_demo(self) -> None:
         def render(progress: Progress) -> tuple[Patient, tuple[View, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QPoint, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -50,10 +50,28 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return made
 
 
+def is_enter(event: QKeyEvent) -> bool:
+    is_plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+    return is_plain and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class Button(QPushButton):
+    """Enter presses it while it has the focus, where Qt would do nothing, or press a dialog's default button."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, autoDefault=False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not is_enter(event):
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():
+            self.click()
+
+
 def button(text: str, run: Callable[[], object], glyph: str = "", role: str = "") -> QPushButton:
-    made = QPushButton(f" {text}" if glyph else text, autoDefault=False)
+    made = Button(f" {text}" if glyph else text)
     made.setProperty("role", role)
-    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setIconSize(QSize(18, 18))
     if glyph:
         set_icon(made, glyph, "on_accent" if role == "primary" else "ink")

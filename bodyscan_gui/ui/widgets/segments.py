@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from bodyscan_gui.ui.widgets.parts import configured, row
@@ -34,3 +35,12 @@ class Segments(QFrame):
     def choose(self, value: object) -> None:
         self.show_value(value)
         self.chosen.emit(value)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A choice's first letter makes it. Enter never does, since staff press it to pass through a form."""
+        for each, button in self.buttons.items():
+            if button.text()[:1].lower() == event.text().lower() and button.isEnabled():
+                button.setFocus()
+                self.choose(each)
+                return
+        event.ignore()

@@ -1,5 +1,6 @@
 """What the Fit and Report panes show while there is no result to show."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bodyscan_gui.messages import Status
@@ -9,9 +10,12 @@ from bodyscan_gui.ui.widgets.parts import button
 
 
 class Waiting(Placeholder):
+    import_wanted = Signal()
+
     def __init__(self, work: Workstation, glyph: str, *actions: QWidget) -> None:
         retry = button("Try again", work.fitting.run)
-        super().__init__(glyph, "", "", retry, *actions)
+        self.to_import = button("Go to Import", lambda: self.import_wanted.emit(), role="primary")
+        super().__init__(glyph, "", "", self.to_import, retry, *actions)
         self._fitting, self._visit, self.retry = work.fitting, work.visit, retry
         work.fitting.changed.connect(self._refresh)
         self._refresh()
@@ -19,7 +23,10 @@ class Waiting(Placeholder):
     def _refresh(self) -> None:
         fitting, final = self._fitting, self._fitting.final
         self.retry.setVisible(bool(fitting.problem))
-        if final is not None and final.status is Status.FAILED:
+        has_failed = final is not None and final.status is Status.FAILED
+        is_outlining = any(shot.is_pending for shot in self._visit.shots) and self._visit.reading.patient
+        self.to_import.setVisible(has_failed or bool(self._visit.obstacle and not is_outlining))
+        if final is not None and has_failed:
             causes = (message.text for message in final.messages if message.status is Status.FAILED)
             self.say("These pictures give no result", "\n".join(causes))
         elif self._visit.obstacle or fitting.problem:

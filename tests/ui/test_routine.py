@@ -1,0 +1,197 @@
+"""A routine visit takes few clicks or none, and the window never leaves staff guessing."""
+
+import sys
+import threading
+
+import pypdfium2
+import pytest
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QPushButton, QSlider
+
+from bodyscan_gui.records.store import Records
+from bodyscan_gui.report.units import Units
+from bodyscan_gui.ui.records_pane.forms import Form
+from bodyscan_gui.ui.records_pane.signed_report import SignedReport
+from bodyscan_gui.ui.state.faults import LOG, catch_faults
+from bodyscan_gui.ui.state.settings import Appearance
+from tests.ui.nurse import dialog, print_to, wait_until
+
+
+def keys(*strokes):
+    """Text or a key, each to whatever has the focus by then."""
+    for stroke in strokes:
+        (QTest.keyClicks if isinstance(stroke, str) else QTest.keyClick)(QApplication.focusWidget(), stroke)
+
+
+def find_button(parent, text):
+    (found,) = [each for each in parent.findChildren(QPushButton) if each.isVisible() and each.text().strip() == text]
+    return found
+
+
+def signed_by(folder):
+    records = Records(folder / "records")
+    (patient,) = records.patients.search("")
+    (visit,) = records.visits.of(patient.key)
+    return visit.standing.signed_by
+
+
+ENTER, TAB, SPACE = Qt.Key.Key_Return, Qt.Key.Key_Tab, Qt.Key.Key_Space
+
+
+def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, demo, tmp_path):
+    window, pane = nurse.window, nurse.window.report_pane
+    keys("Anna Roth", ENTER, "A-1", ENTER, "f", "41", ENTER, "166", ENTER)
+    nurse.answer(" ".join(f'"{path}"' for path in demo.masks))
+    keys(ENTER)
+    nurse.focus()
+    assert nurse.wait_for_result().patient.name == "Anna Roth"
+    keys(ENTER)
+    assert window.correct_pane.isVisible()
+    for _ in range(2):
+        nurse.press("Ctrl+Return")
+    wait_until(lambda: nurse.work.reporting.pdf)
+    assert pane.doubts.ticks, "No weight was typed."
+    for tick in pane.doubts.ticks:
+        keys(TAB)
+        assert tick.hasFocus()
+        keys(SPACE)
+    keys(TAB, "R. Okafor", ENTER)
+    wait_until(pane.sign_button.isEnabled)
+    assert "doubts" not in window.status.text.text()
+    nurse.press("Ctrl+Shift+S")
+    nurse.focus(dialog(Form))
+    keys(ENTER)
+    nurse.focus(dialog(SignedReport))
+    nurse.answer(print_to(tmp_path / "printed.pdf"))
+    nurse.press("Ctrl+P")
+    nurse.wait()
+    nurse.focus(dialog(SignedReport))
+    keys(Qt.Key.Key_Escape)
+    nurse.focus()
+    nurse.press("Ctrl+Return")
+    assert nurse.form.name.hasFocus()
+    assert nurse.work.visit.is_empty
+    assert signed_by(tmp_path) == "R. Okafor"
+    assert len(pypdfium2.PdfDocument(tmp_path / "printed.pdf")) > 1
+
+
+def test_enter_passes_the_sex_without_choosing_one(nurse):
+    keys(*[ENTER] * 4)
+    assert nurse.form.fields["age_y"].box.hasFocus()
+    assert nurse.work.visit.details.sex is None
+
+
+def test_six_clicks_lead_from_the_drop_through_every_step_to_a_signed_print(nurse, demo, tmp_path):
+    window = nurse.window
+    nurse.drop(*demo.masks)
+    keys("Anna Roth", TAB, "A-1", TAB, "f", "41", TAB, "166", TAB, "68")
+    nurse.wait_for_result()
+    for _ in range(3):
+        nurse.click(window.status.next)
+    wait_until(window.report_pane.sign_button.isEnabled)
+    nurse.click(window.report_pane.sign_button)
+    form = dialog(Form)
+    nurse.focus(form)
+    assert form.findChild(QComboBox).hasFocus()
+    keys("Dr Ito")
+    nurse.click(find_button(form, "Sign and print…"))
+    nurse.answer(print_to(tmp_path / "printed.pdf"))  # The sixth click.
+    wait_until(lambda: (tmp_path / "printed.pdf").exists() and QApplication.activeModalWidget() is None)
+    assert signed_by(tmp_path) == "Dr Ito"
+    assert len(pypdfium2.PdfDocument(tmp_path / "printed.pdf")) > 1
+    assert window.status.next.text() == "Next patient"
+
+
+@pytest.mark.parametrize("step", ["correct", "fit", "report"])
+def test_an_empty_step_says_what_to_do_and_leads_there(nurse, step):
+    nurse.go(step)
+    assert "Add " in nurse.reads(nurse.window.panes)
+    nurse.click(find_button(nurse.window, "Go to Import"))
+    assert nurse.form.name.hasFocus()
+
+
+def test_choices_are_remembered_at_the_next_start(start):
+    def brush(window):
+        return next(each for each in window.findChildren(QSlider) if each.accessibleName() == "Brush size")
+
+    def choices(window):
+        return [each for each in window.findChildren(QPushButton) if each.text() in ("Outline", "Whole page")]
+
+    first = start().window
+    first.showNormal()
+    first.resize(1200, 660)
+    brush(first).setValue(2)
+    for each in choices(first):
+        each.click()
+    first.work.settings.units, first.work.settings.appearance = Units.US, Appearance.DARK
+    first.close()
+    second = start().window
+    assert (second.size(), brush(second).value()) == (QSize(1200, 660), 2)
+    assert [each.isChecked() for each in choices(second)] == [True, True]
+    assert (second.work.settings.units, second.work.settings.appearance) == (Units.US, Appearance.DARK)
+
+
+def test_nothing_is_cut_off_in_the_smallest_window(fitted):
+    window = fitted.window
+    window.showNormal()
+    window.resize(window.minimumSize())
+    fitted.enter(name="Maria Garcia Lopez", patient_id="2027-00412")
+    fitted.wait_for_result()
+    for step in (*window.header.steps, window.header.patients):
+        fitted.click(step)
+        fitted.wait()
+        shown = [each for each in window.findChildren(QAbstractButton) if each.isVisible() and each.text()]
+        assert [each.text() for each in shown if each.width() < each.sizeHint().width()] == []
+        assert window.header.name.text() == "Maria Garcia Lopez"
+    assert window.size() == window.minimumSize()
+
+
+def test_what_a_dialog_covered_is_painted_again_beside_the_turning_body(fitted):
+    def header():
+        return fitted.window.screen().grabWindow(fitted.window.winId(), 0, 0, -1, 58).toImage()
+
+    fitted.go("fit")
+    fitted.wait()
+    wait_until(lambda: header() == fitted.window.header.grab().toImage().convertToFormat(header().format()), 20)
+    before, sheet = header(), fitted.open("help")
+    sheet.move(fitted.window.pos())
+    wait_until(lambda: header() != before, 20)
+    sheet.reject()
+    wait_until(lambda: header() == before, 20)
+
+
+@pytest.mark.qt_no_exception_capture
+@pytest.mark.parametrize("on_a_thread", [False, True])
+def test_an_unexpected_error_is_shown_and_logged_without_the_patient_and_loses_nothing(
+    nurse, tmp_path, monkeypatch, on_a_thread
+):
+    for owner, name, value in (
+        (sys, "excepthook", sys.excepthook),
+        (threading, "excepthook", threading.excepthook),
+        (LOG, "handlers", []),
+        (LOG, "propagate", False),
+    ):
+        monkeypatch.setattr(owner, name, value)
+    log = tmp_path / "logs" / "workstation.log"
+    catch_faults(log, nurse.work.warned.emit)
+    nurse.enter("male", "Jo Zielinski", age_y=50, height_cm=180, weight_kg=90, waist_iliac_cm=101)
+    result = nurse.wait_for_result()
+
+    def stumble():
+        raise KeyError(nurse.work.visit.details.name)
+
+    if on_a_thread:
+        thread = threading.Thread(target=stumble)
+        thread.start()
+        thread.join()
+    else:
+        QTimer.singleShot(0, stumble)
+    wait_until(lambda: nurse.window.notice.text, 20)
+    LOG.handlers[0].close()
+    assert "KeyError" in nurse.window.notice.text
+    assert str(log) in nurse.window.notice.text
+    assert "in stumble" in log.read_text()
+    assert "Zielinski" not in log.read_text() + nurse.window.notice.text
+    assert nurse.work.fitting.final is result
+    assert Records(tmp_path / "records").visits.open(nurse.work.filing.visit_id).patient.identity.name == "Jo Zielinski"
