@@ -36,7 +36,7 @@ def ask_staff(
     work.archive.ask(lambda records: records.audit.staff_names(), show)
 
 
-def ask_to_sign(parent: QWidget, work: Workstation, choose_printing: Callable[[bool], object] = lambda _: None) -> None:
+def ask_to_sign(parent: QWidget, work: Workstation, choose_printing: Callable[[bool], object]) -> None:
     result = work.fitting.final
 
     def sign(prints: bool) -> None:
