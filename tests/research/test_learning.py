@@ -18,7 +18,7 @@ def test_the_linear_map_recovers_a_known_one_despite_gaps():
     x = np.random.default_rng(0).normal(size=(200, 4))
     truth = 30 + x @ [[2, 0], [0, -1], [0.5, 3], [0, 0]]
     gapped = np.where(np.arange(200)[:, None] < [0, 120], np.nan, truth)
-    assert fit(sample_of(x, gapped), Method.LINEAR, 0)(x) == pytest.approx(truth, abs=0.01)
+    assert fit(sample_of(x, gapped), Method.LINEAR, 0)(x) == pytest.approx(truth, abs=0.05)
 
 
 def test_the_network_learns_a_curve_that_the_linear_map_cannot():

@@ -87,6 +87,8 @@ def fit(sample: Sample, method: Method, seed: int) -> Regressor:
 
 def folds_of(sample: Sample, seed: int) -> Indices:
     """Each row's fold. A person's rows share one, and people with the same gaps are dealt out evenly."""
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
     has = sample.targets.notna().groupby(sample.people).any()
     shuffled = np.random.default_rng(seed).permutation(len(has))
     order = np.lexsort([shuffled, *(has[name] for name in has.sum().sort_values(ascending=False).index)])
