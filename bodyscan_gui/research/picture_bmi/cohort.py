@@ -61,7 +61,8 @@ def read_cohort(manifest: Manifest, framing: Framing, seed: int, progress: Progr
     """The split comes before the filter, so that it is the same for every crop."""
     segmenter = cache(lambda: Segmenter(networks_available()))
     pictures = np.empty((len(manifest), framing.height_px, framing.width_px, 3), np.uint8)
-    records, count = [], 0
+    records: list[dict[str, object]] = []
+    count = 0
     for visit in manifest:
         progress(len(records) / len(manifest), "Reading the pictures")
         name = visit.cells.get("id", "")

@@ -1,5 +1,6 @@
 """The body model's shape and pose that lie nearest to a scan."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -102,7 +103,7 @@ class _Fitter:
         spreads = [_JOINT_LANDMARK_SD_M if name in JOINT_NAMES else _SKIN_LANDMARK_SD_M for name in landmarks]
         self._mark_axes = np.kron(1 / np.array(spreads)[:, None], np.eye(3))
         kinds = [name.removeprefix("left_").removeprefix("right_") for name in HINGE_NAMES]
-        pose_sd = np.radians([60 if kind in _FREE_HINGES else np.linalg.norm(SPREADS[kind]) for kind in kinds])
+        pose_sd = np.radians([60 if kind in _FREE_HINGES else math.hypot(*SPREADS[kind]) for kind in kinds])
         self._precision = np.r_[np.ones(model.component_count), pose_sd**-2, np.ones(3)]
         self._usual = np.zeros(len(self._precision))
 

@@ -51,7 +51,8 @@ def example_mesh(template: str, rng: np.random.Generator) -> tuple[Floats, Float
         scores = rng.normal(size=open_space(template).component_count)
         vertices = open_space(template).vertices(scores)
     outer = source.faces[source.is_fitted[source.faces].any(axis=1)]
-    return scores, *trimesh.remesh.subdivide(vertices[: len(source.vertices)].astype(float), outer)
+    vertices, faces = trimesh.remesh.subdivide(vertices[: len(source.vertices)].astype(float), outer)
+    return scores, vertices, faces
 
 
 def write_example_scans(folder: str | os.PathLike[str], template: str = "head", count: int = 12) -> list[Path]:

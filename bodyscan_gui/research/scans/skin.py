@@ -56,7 +56,7 @@ class Skin:
         # Centres find the small triangles, and samples the large ones.
         self._tree = KDTree(np.vstack([vertices[faces].mean(axis=1), self.samples]), 32, False, False, False)
         self._tree_faces = np.r_[np.arange(len(faces)), self.sample_faces]
-        self._is_on_rim = on_rim(faces)[faces].any(axis=1)
+        self._is_on_rim = np.any(on_rim(faces)[faces], axis=1)
 
     def nearest(self, points: Floats, candidates: int = 2) -> Matches:
         """Exact, among the triangles of so many `candidates`."""

@@ -122,10 +122,10 @@ def superimpose(meshes: Floats, template: Template) -> Floats:
 def _space_of(meshes: Floats, template: Template, name: str, rows: Sequence[dict[str, Cell]]) -> ShapeSpace | None:
     """Also enters each person's measures and scores in their row."""
     table: dict[str, list[float]] = {}
-    for vertices in meshes if (model := template.model) else ():
-        points = model.anatomy.with_landmarks(vertices)
-        for measure in _BODY_MEASURES:
-            table.setdefault(measure, []).append(model.measurer.read(points, measure).value)
+    if model := template.model:
+        for points in map(model.anatomy.with_landmarks, meshes):
+            for measure in _BODY_MEASURES:
+                table.setdefault(measure, []).append(model.measurer.read(points, measure).value)
     columns = table | {label: [ruler.read(each).value for each in meshes] for label, ruler in template.rulers.items()}
     space = None
     if len(meshes) >= LEAST_SCANS:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy
 
 from bodyscan_gui.ui.scanning.opening import choose_and_mark
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.research_files import BODY_MODEL_SETTINGS, load_chosen_model, load_second_opinion
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, pattern
-from bodyscan_gui.ui.widgets.parts import button, captioned, column, label, row
+from bodyscan_gui.ui.widgets.parts import Item, button, captioned, column, label, row
 
 _BODIES = (
     "Photos can be fitted with a shape space from “bodyscan register”, or with SMPL from “bodyscan smpl”. "
@@ -68,15 +68,13 @@ class ResearchPage(QFrame):
         )
         self.mark = button("Pick landmarks on a mesh…", partial(choose_and_mark, self, work), "map-marker-outline")
         bodies = (captioned(f"{sex.capitalize()} patients", choice) for sex, choice in self.bodies.items())
-        self.setLayout(
-            column(
-                *(6, label("Body model", "heading"), label(_BODIES, "muted", wrap=True), *bodies),
-                *(
-                    8,
-                    label("Second opinion", "heading"),
-                    label(_OPINION, "muted", wrap=True),
-                    captioned("Network", self.opinion),
-                ),
-                *(8, label("Landmarks", "heading"), label(_MARKS, "muted", wrap=True), row(self.mark, None), None),
-            )
+        sections = (
+            _section("Body model", _BODIES, *bodies),
+            _section("Second opinion", _OPINION, captioned("Network", self.opinion)),
+            _section("Landmarks", _MARKS, row(self.mark, None)),
         )
+        self.setLayout(column(6, *sections, None, gap=16))
+
+
+def _section(title: str, about: str, *items: Item) -> QLayout:
+    return column(label(title, "heading"), label(about, "muted", wrap=True), *items)
