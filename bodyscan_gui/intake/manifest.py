@@ -116,7 +116,7 @@ class Manifest:
             except InputError:
                 raise lacking from None
         self.columns: tuple[str, ...] = tuple(self._table.columns)
-        _refuse_near_misses(self.path.name, self.columns)
+        refuse_near_misses(self.path.name, self.columns)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -131,7 +131,7 @@ class Manifest:
             yield Visit(cells, folder, None if first == number else first)
 
 
-def _refuse_near_misses(file_name: str, columns: Collection[str]) -> None:
+def refuse_near_misses(file_name: str, columns: Collection[str]) -> None:
     """Unknown columns are ignored, but to ignore `weight_lb` or `waist` would quietly change the results."""
     waists = [name for name in TYPED_NAMES if name.startswith("waist_")]
     meant = {"waist": waists} | {

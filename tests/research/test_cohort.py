@@ -134,6 +134,16 @@ def test_a_pattern_joins_pictures_to_a_table_as_people_save_it(bodyscan):
     assert (results.loc["007_a", "weight_kg"], results.loc["007_a", "iou_side"] > 0.9) == (68.2, True)
 
 
+def test_a_pattern_copies_no_unused_column_and_overlooks_no_measure(desk):
+    Path("7_front.png").touch()
+    Path("people.csv").write_text("id,name,sex,height_cm\n7,Zyxwvut,f,166\n")
+    build_manifest("{id}_{view}.png", "people.csv", "built.csv")
+    assert list(read("built.csv")) == ["sex", "height_cm", "front"]
+    Path("people.csv").write_text("id,sex,height_cm,weight_lb\n7,f,166,150\n")
+    with pytest.raises(InputError, match="weight_lb"):
+        build_manifest("{id}_{view}.png", "people.csv", "built.csv")
+
+
 def test_file_names_can_carry_the_details(desk):
     for name in ("s1/1/F-166-front.png", "s1/1/F-166-side2.png", "s1/2/F-166-front.png"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,6 @@ Both are filed under their picture's content, so they follow a picture that is r
 """
 
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.files import replacing
+from bodyscan_gui.files import DAMAGE, replacing
 from bodyscan_gui.intake.manifest import PICTURE_COLUMNS, Visit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.research.cohort.digests import content_digest, digest_of
 from bodyscan_gui.views import Keypoints, View
 
-_DAMAGE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
+_DAMAGE = (OSError, *DAMAGE)
 
 
 def picture_key(visit: Visit, column: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.manifest import COLUMN_ALIASES, VIEW_COLUMNS
+from bodyscan_gui.intake.manifest import COLUMN_ALIASES, USED_COLUMNS, VIEW_COLUMNS, refuse_near_misses
 from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, is_missing, read_table
 from bodyscan_gui.pictures import FilePath
 from bodyscan_gui.research.table_writer import write_table
@@ -81,12 +81,13 @@ def _joined(found: dict[str, Cells], details: Path) -> Iterator[Cells]:
             raise lacking from None
     if SURPLUS in table:
         raise InputError(f"{details.name}, row {(table[SURPLUS] != '').idxmax()}: {SURPLUS_CAUSE}")
+    refuse_near_misses(details.name, [*table, *next(iter(found.values()))])
     by_key: dict[str, list[Cells]] = {}
     for visit in found.values():
         by_key.setdefault(visit[key], []).append(visit)
     names = table[key].str.normalize("NFC")
     for name, row in zip(names, table.to_dict("records"), strict=True):
-        given = {str(column): cell for column, cell in row.items() if cell}
+        given = {str(column): cell for column, cell in row.items() if cell and column in USED_COLUMNS}
         given |= {
             view: str(details.absolute().parent / given[view])
             for view in VIEW_COLUMNS
