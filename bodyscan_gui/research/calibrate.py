@@ -35,6 +35,9 @@ def _read_results(path: Path) -> pd.DataFrame:
     table = read_table(path, (*TEXT_COLUMNS, *numeric))
     if "calibration" in table and table["calibration"].any():
         raise InputError(f"{path.name} is calibrated already: learn from a batch that was run without a calibration.")
+    if "typed_tape" in table and table["typed_tape"].any():
+        # Those fits lean on the tape already, so they would teach too small a correction.
+        raise InputError(f"{path.name} was fitted with typed tape: learn from a batch that had no tape columns.")
     table = table[table["status"].str.lower() != Status.FAILED]
     if table.empty:
         raise InputError(f"Every row of {path.name} failed, so there is nothing to learn from.")

@@ -11,7 +11,7 @@ from bodyscan_gui.intake.manifest import Visit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.progress import Progress
-from bodyscan_gui.quantities import Estimate
+from bodyscan_gui.quantities import TAPE_NAMES, Estimate
 from bodyscan_gui.research.table_writer import Row, write_table
 from bodyscan_gui.results import Result
 
@@ -112,6 +112,7 @@ def result_cells(result: Result, picture_columns: Sequence[str] = ()) -> Row:
         **message_cells(result.messages),
         **value_cells(result.values),
         "predictor_version": result.predictor_version or (predictor_version() if "fat_pct" in result.values else None),
+        "typed_tape": " ".join(name for name in TAPE_NAMES if name in result.patient.tape_cm) or None,
         "trained_model": result.trained_model or None,
         "calibration": result.calibration_name or None,
         **{name: round(float(number), _DECIMALS) for name, number in numbers.items()},

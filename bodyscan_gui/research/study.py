@@ -19,7 +19,7 @@ from bodyscan_gui.trained.model import GAUGE_NAME
 
 _TYPED = ("age_y", "height_cm", "weight_kg")
 _GIRTHS = (GAUGE_NAME, "hip_cm")
-_ORIGINS = ("calibration", "trained_model", "message_codes")
+_ORIGINS = ("calibration", "trained_model", "typed_tape", "message_codes")
 
 
 @dataclass(frozen=True, eq=False)

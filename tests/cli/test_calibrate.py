@@ -63,3 +63,10 @@ def test_an_unusable_reference_names_its_cause(bodyscan, study):
         bodyscan(CALIBRATE).assert_refused(cause)
     bodyscan("calibrate manifest.csv reference.csv --out site.calibration").assert_refused("no column named")
     assert not Path("site.calibration").exists()
+
+
+def test_fits_that_saw_the_tape_teach_no_calibration(bodyscan):
+    Path("reference.csv").write_text("id,sex,height_cm,weight_kg,hip_cm,front\n1,female,166,68,107,front.png\n")
+    assert bodyscan("batch reference.csv --out results.csv --no-weight-check").code == 0
+    assert pd.read_csv("results.csv")["typed_tape"].tolist() == ["hip_cm"]
+    bodyscan(CALIBRATE).assert_refused("fitted with typed tape")

@@ -56,3 +56,11 @@ def test_a_model_is_scored_only_on_people_whom_it_never_saw(study, tmp_path):
     assert "site north" in set(table["group"])
     with pytest.raises(InputError, match="trained on all"):
         validate(study / "results.csv", tmp_path / "taught.csv", tmp_path, **options)
+
+
+def test_a_girth_that_the_fit_was_told_is_not_scored_against_itself(tmp_path):
+    header = "id,subject,sex,age_y,height_cm,weight_kg,model_version,status,hip_cm,typed_tape\n"
+    (tmp_path / "results.csv").write_text(header + "1,,F,30,165,60,1,ok,99.1,hip_cm\n")
+    (tmp_path / "reference.csv").write_text("id,hip_cm\n1,99\n")
+    with pytest.raises(InputError, match="hip_cm typed in"):
+        validate(tmp_path / "results.csv", tmp_path / "reference.csv", tmp_path)

@@ -23,6 +23,7 @@ _PLAIN = {
     "message": ("", "Causes, doubts and notes, the gravest first."),
     "message_codes": ("", "The messages' stable names, separated by spaces."),
     "corrected": ("", "The views whose masks were corrected by hand."),
+    "typed_tape": ("", "The typed tape measures that the fit used, separated by spaces."),
     "predictor_version": ("", "What gave the composition."),
     "trained_model": ("", "The trained model that was used, if any."),
     "calibration": ("", "The calibration that was used, if any."),

@@ -28,7 +28,8 @@ def log_path(results: Path) -> Path:
 
 def batch_columns(fitter: Fitter) -> list[str]:
     learned = [name for each in (fitter.model, fitter.calibration) if each for name in each.names]
-    fit_columns = [*(f"iou_{column}" for column in VIEW_COLUMNS), *shape_columns(), "corrected", "trained_model"]
+    overlaps = [f"iou_{column}" for column in VIEW_COLUMNS]
+    fit_columns = [*overlaps, *shape_columns(), "corrected", "typed_tape", "trained_model"]
     return result_columns([*QUANTITIES, *learned], fit_columns)
 
 

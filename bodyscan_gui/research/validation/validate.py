@@ -50,6 +50,8 @@ def validate(
         raise InputError(f"The column {many[0]} names more than {_MOST_GROUPS} groups: merge them into fewer.")
     if study.rows["model_version"].nunique() > 1:
         raise InputError(f"{study.name} mixes body models: run one batch of all its rows.")
+    if told := sorted(set(" ".join(study.rows["typed_tape"]).split()) & set(study.truth)):
+        raise InputError(f"{study.name} was fitted with {told[0]} typed in: score other measures, or fit without it.")
     if trained:
         study = _unseen_by(trained, study)
     elif study.rows["trained_model"].any():
