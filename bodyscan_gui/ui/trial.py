@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtMultimedia import QMediaFormat
 from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui.ui.app import open_window
@@ -21,7 +22,7 @@ from bodyscan_gui.ui.main_window import MainWindow
 from bodyscan_gui.ui.widgets.pictures import to_pixels
 
 # The window loads these only when they are wanted.
-_LATER_MODULES = ("PySide6.QtMultimedia", "PySide6.QtPdfWidgets", "bodyscan_gui.ui.fit_pane.turning_view")
+_LATER_MODULES = ("PySide6.QtPdfWidgets", "bodyscan_gui.ui.fit_pane.turning_view")
 _PATIENCE_S = 240
 _LEAST_DRAWN_SHARE = 0.02
 
@@ -61,6 +62,8 @@ def main() -> None:
             importlib.import_module(module)
     except ImportError as error:
         sys.exit(" ".join(str(error).split()))
+    if not QMediaFormat().supportedFileFormats(QMediaFormat.ConversionMode.Decode):
+        sys.exit("Qt's multimedia plugin does not load, so no webcam would work.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         window = open_window(app, Path(scratch, "settings"), Path(scratch, "records"))
         try:

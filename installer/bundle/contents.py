@@ -17,8 +17,8 @@ UNWANTED_MODULES = (
     *("readline", "_gdbm", "_dbm", "curses", "_curses", "_curses_panel", "nis", "tkinter", "_tkinter", "turtle"),
     *("turtledemo", "idlelib", "lib2to3", "distutils", "ensurepip", "venv", "test", "antigravity", "this"),
 )
-# The on-screen keyboard is GPL only, and all that needs Qt Quick. GTK's theme would bring in all of GTK.
-_UNWANTED_QT = re.compile(r"virtualkeyboard|Qt6?(Quick|Qml)|qgtk3", re.IGNORECASE)
+# The on-screen keyboard is GPL only. GTK's theme would bring in all of GTK.
+_UNWANTED_QT = re.compile(r"virtualkeyboard|qgtk3", re.IGNORECASE)
 _OF_GTK = re.compile(r"lib(gtk|gdk|atk|cairo|pango|pixman|harfbuzz|graphite|fribidi|thai|datrie|epoxy)")
 # The computer's graphics drivers load these, and fail with an older copy. Fonts follow its own configuration.
 _LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|gbm|drm|wayland-\w+|X11|X11-xcb|fontconfig|freetype|png16)\.so")

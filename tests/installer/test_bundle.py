@@ -39,7 +39,8 @@ def test_every_qt_module_in_the_source_goes_in():
 
 def test_gpl_parts_of_qt_and_python_and_the_drivers_libraries_stay_out():
     assert not any(map(contents.is_wanted, ["PySide6/Qt/lib/libQt6VirtualKeyboard.so.6", "libstdc++.so.6"]))
-    assert all(map(contents.is_wanted, ["PySide6/Qt/plugins/platforms/libqxcb.so", "libxcb-cursor.so.0"]))
+    # The webcam's plugin links to Qt Quick.
+    assert all(map(contents.is_wanted, ["platforms/libqxcb.so", "libxcb-cursor.so.0", "libQt6Quick.so.6"]))
     modules = set(contents.standard_library())
     assert {"sqlite3", "xml.etree.ElementTree", "logging.handlers"} <= modules
     assert "readline" not in modules
