@@ -7,6 +7,7 @@ import pandas as pd
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.tables import SURPLUS, SURPLUS_CAUSE, parse_numbers
+from bodyscan_gui.quantities import describe
 from bodyscan_gui.research.result_rows import LEADING_COLUMNS, TRAILING_COLUMNS
 
 TEXT_COLUMNS = ("id", "subject", "sex", "model_version", "status")
@@ -31,7 +32,13 @@ def typed(table: pd.DataFrame, path: Path, texts: Collection[str], numbers: Coll
         raise InputError(f"{path.name}, row {nameless.idxmax()}: This row has no id.")
     try:
         columns = {name: table[name].str.normalize("NFC") for name in texts}
-        columns |= {name: parse_numbers(table[name]) for name in numbers}
+        columns |= {name: parse_numbers(_without_unit(table[name], name)) for name in numbers}
     except InputError as error:
         raise InputError(f"{path.name}, {error}") from None
     return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def _without_unit(column: pd.Series, name: str) -> pd.Series:
+    """A cell may repeat its column's own unit, as in 31.2 %. Any other unit stays, to be refused."""
+    unit = describe(name).unit
+    return column.str.removesuffix(unit).str.rstrip() if unit else column

@@ -40,7 +40,8 @@ def test_the_file_holds_provenance_and_errors_but_no_id(model, study):
 @pytest.mark.parametrize("method", ["linear", "network"])
 def test_a_models_scale_reaches_the_report_which_names_it(bodyscan, study, plain, method):
     reference = pd.read_csv(study / "reference.csv")
-    reference.assign(fat_pct=reference["fat_pct"] + 12).to_csv("other.csv", sep=";", decimal=",", index=False)
+    percents = (reference["fat_pct"] + 12).map("{:.1f} %".format).str.replace(".", ",")
+    reference.assign(fat_pct=percents).to_csv("other.csv", sep=";", decimal=",", index=False)
     outcome = bodyscan(f"train {study}/results.csv other.csv --out lunar.npz --method {method}")
     assert (outcome.code, "rmse" in outcome.out) == (0, True)
     assert bodyscan(f"{VISIT} --model lunar.npz").code == 0
@@ -109,6 +110,7 @@ def test_a_model_of_another_body_model_is_refused(model, tmp_path):
         (lambda table: table.head(20), "20 people of one sex"),
         (lambda table: table.assign(id="x" + table["id"]), "No id"),
         (lambda table: pd.concat([table, table.head(1)]), "stands twice"),
+        (lambda table: table.assign(alm_kg=["40 lb", *table["alm_kg"][1:]]), "lb' is not"),
         (lambda table: table[["id"]].assign(hip_cm=100), "calibrate"),
         (lambda table: table.assign(fat_pct=["high", *table["fat_pct"][1:]]), "row 2, fat_pct"),
     ],
