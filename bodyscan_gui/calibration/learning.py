@@ -55,6 +55,7 @@ def _learn_sex(sex: Sex, rows: pd.DataFrame, truth: pd.DataFrame) -> Correction 
     design = features(inputs)
     targets = np.column_stack([truth[name] - (rows[name] if name in MEASURE_NAMES else 0) for name in names])
     widths = ((rows[f"{WIDTH_NAME}_high"] - rows[f"{WIDTH_NAME}_low"]) / rows[WIDTH_NAME]).to_numpy()
+    widths = widths * features.strangeness(inputs)
 
     with_same_gaps = defaultdict(list)
     for column in range(len(names)):

@@ -53,7 +53,7 @@ class Correction:
         learned = self.weights[0] + self.features(inputs[None])[0] @ self.weights[1:]
         learned += [pictured[name].value if name in MEASURE_NAMES else 0 for name in self.names]
         gauge = pictured[WIDTH_NAME]
-        halves = self.half_widths * (gauge.high - gauge.low) / gauge.value
+        halves = self.half_widths * (gauge.high - gauge.low) / gauge.value * self.features.strangeness(inputs[None])
         return {
             name: Estimate(value, value - half, value + half)
             for name, value, half in zip(self.names, learned.tolist(), halves.tolist(), strict=True)

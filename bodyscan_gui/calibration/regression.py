@@ -30,6 +30,10 @@ class Features:
         frequencies = np.random.default_rng(0).normal(size=(inputs.shape[1], _WAVE_COUNT)) / _WAVE_LENGTH
         return cls(inputs.mean(axis=0), scale, frequencies)
 
+    def strangeness(self, inputs: Floats) -> Floats:
+        """(rows,) about one for a body like those learned from, and more the further it lies from them."""
+        return np.sqrt((1 + (((inputs - self.centre) / self.scale) ** 2).sum(axis=1)) / 2)
+
     def __call__(self, inputs: Floats) -> Floats:
         linear = (inputs - self.centre) / self.scale
         phases = linear @ self.frequencies

@@ -11,7 +11,8 @@ from bodyscan_gui.calibration.learning import learn
 from bodyscan_gui.calibration.model import MEASURE_NAMES
 from bodyscan_gui.demo import demo_visit
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.patient import Sex
+from bodyscan_gui.patient import Patient, Sex
+from tests.known_bodies import KnownBody
 
 NOISE_CM = 1.0
 
@@ -71,7 +72,7 @@ def test_a_typed_girth_that_confirms_the_calibrated_one_moves_nothing(wider_cali
         name: (taped[name].high - taped[name].low) / (pictured[name].high - pictured[name].low)
         for name in ("waist_who_cm", "thigh_cm")
     }
-    assert kept["waist_who_cm"] < 0.8
+    assert kept["waist_who_cm"] < 0.9
     # A waist says next to nothing about a thigh.
     assert kept["thigh_cm"] == pytest.approx(1, abs=0.1)
 
@@ -111,6 +112,16 @@ def test_a_few_mistyped_references_do_not_bend_it(tables, calibration):
     spoiled = reference.assign(waist_who_cm=reference["waist_who_cm"].mask(reference.index < 8, 35.0))
     clean, bent = (analyze(*demo_visit(), calibration=each) for each in (calibration, learn(results, spoiled)))
     assert bent.values["waist_who_cm"].value == pytest.approx(clean.values["waist_who_cm"].value, abs=0.4)
+
+
+def test_intervals_widen_for_a_body_unlike_those_learned_from(calibration):
+    def widening(weight_kg):
+        body = KnownBody.drawn(Patient("female", 164, weight_kg, 40))
+        plain = analyze(body.patient, body.pair(), weight_check=False)
+        own, gauge = calibration.apply(plain).values["own_cm"], plain.values["waist_who_cm"]
+        return (own.high - own.low) / (gauge.high - gauge.low) * gauge.value
+
+    assert widening(140) > 2 * widening(70)
 
 
 def test_the_other_sex_is_told_that_it_is_uncalibrated(calibration):
