@@ -59,6 +59,10 @@ def run(options: argparse.Namespace) -> None:
     # Before anything that can fail, or the last patient's report would be left looking like this one's.
     clear_results(options.out, options.overwrite, inputs=[options.scan])
     report = arguments.report_options(options)
+    if report.logo:
+        from bodyscan_gui.report.pages import read_logo
+
+        read_logo(report.logo)  # Refused now, not after the visit is filed.
     body_model, second_opinion = research_options.load(options)
     patient, scan = _patient_and_scan(options)
     if scan and options.patient and not (options.date or options.visit):

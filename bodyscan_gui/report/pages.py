@@ -83,7 +83,7 @@ class Pages:
     def _letterhead(self) -> None:
         sheet, left, top = self.sheet, self.left, 30.0
         if self.options.logo is not None:
-            logo = _read_logo(Path(self.options.logo))
+            logo = read_logo(Path(self.options.logo))
             box = Box(left, top, *_LOGO_BOX).fitted(*logo.size)
             sheet.image(logo, Box(left, box.top, box.width, box.height))
             left += box.width + 10
@@ -145,7 +145,7 @@ class Pages:
         self.sheet.canvas.doForm(f"number{self._count}")
 
 
-def _read_logo(path: Path) -> Image.Image:
+def read_logo(path: Path) -> Image.Image:
     try:
         with Image.open(path) as file:
             logo = ImageOps.exif_transpose(file).convert("RGBA")

@@ -33,6 +33,12 @@ def test_nothing_is_stored_without_patient(bodyscan, desk, usual_folder):
     assert not (desk / "clinic").exists()
 
 
+def test_a_bad_logo_is_refused_before_the_visit_is_filed(bodyscan, desk):
+    (desk / "logo.png").write_text("not a picture")
+    bodyscan(f"{VISIT} --weight 68 --patient A-1 --data-dir clinic --logo logo.png").assert_refused("logo")
+    assert not (desk / "clinic").exists()
+
+
 def test_a_second_visit_gets_the_name_the_age_the_trend_and_the_doubt(bodyscan, desk, filed):
     bodyscan(f"{VISIT} --patient A-1 --data-dir clinic --name Tom").assert_refused("name differs from the record")
     assert "image_reused" in bodyscan(f"--data-dir clinic {VISIT} --weight 66 --patient a-1 --date 2026-08-01").out
