@@ -10,7 +10,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.history import History
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import require_short
-from bodyscan_gui.quantities import PICTURE_BMI, QUANTITIES, is_length
+from bodyscan_gui.quantities import is_length
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.results import Result
 
@@ -24,9 +24,6 @@ _HARMLESS = ("alm_kg", "almi", "waist_hip_ratio", "waist_height_ratio")
 def is_sensitive(name: str) -> bool:
     """Whether `hide_sensitive` keeps it from the patient: weight, fat, and whatever may give either away."""
     return not (is_length(name) or name in _HARMLESS)
-
-
-SENSITIVE_NAMES = frozenset(filter(is_sensitive, (*QUANTITIES, PICTURE_BMI.name)))
 
 
 class Paper(StrEnum):

@@ -146,7 +146,7 @@ class MainWindow(QMainWindow):
     def _show_signed(self, patient_key: str, visit_id: str) -> None:
         self.panes.setCurrentWidget(self.import_pane)
         self.show_patients()
-        self.records_pane.show_patient(patient_key)
+        self.records_pane.show_visit(patient_key, visit_id)
         show_signed_report(self, self.work, visit_id, self.report_pane.prints_once_signed)
 
     def _follow_signing(self) -> None:

@@ -1,9 +1,10 @@
-"""Times the real window through one visit: start, masks, clicks, painting, refits, stalls and memory.
+"""Times the real window: start, photos to a PDF, clicks, painting, refits, signing, sheets, stalls and memory.
 
     xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks.window [FRONT SIDE] [--megapixels 12]
 
 Without photos it uses the demo patient's. They are enlarged to the given size and saved as JPEG first.
-A stall is the longest gap between the ticks of a 2 ms timer on the window's thread.
+A stall is the longest gap between the ticks of a 2 ms timer on the window's thread. On a busy computer, judge by
+the figures in brackets, which count only the processor time of this process. `tests.benchmarks.visits` looks for leaks.
 """
 
 import argparse
@@ -31,6 +32,10 @@ def save_enlarged(photos, megapixels, folder):
         )
 
 
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 class Stalls:
     def __init__(self):
         from PySide6.QtCore import Qt, QTimer
@@ -38,21 +43,25 @@ class Stalls:
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
-        self._last, self._gaps = time.perf_counter(), []
+        self._last, self._gaps = clocks(), []
 
     def _tick(self):
-        now = time.perf_counter()
+        now = clocks()
         self._gaps.append(now - self._last)
         self._last = now
 
     @contextmanager
     def during(self, name):
-        self._gaps, self._last = [], time.perf_counter()
+        self._gaps, self._last = [], clocks()
         started = self._last
         yield
         self._tick()
-        over = sum(gap > 0.05 for gap in self._gaps)
-        print(f"{name:44}{self._last - started:7.2f} s   stall {1000 * max(self._gaps):4.0f} ms, {over} over 50")
+        wall, processor = self._last - started
+        gaps_ms = 1000 * np.array(self._gaps)
+        stall = f"stall {gaps_ms[:, 0].max():4.0f} ms ({gaps_ms.min(axis=1).max():3.0f})"
+        over = f"{sum(gaps_ms[:, 0] > 50):2} over 50"
+        peak = f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
+        print(f"{name:44}{wall:7.2f} s ({processor:5.2f})   {stall}, {over}   {peak}", flush=True)
 
 
 def report(name, seconds):
@@ -122,8 +131,20 @@ def edit(nurse, stalls):
         nurse.wait_for_result()
 
 
-def visit(folder):
-    started = time.perf_counter()
+def explore(nurse, stalls):
+    from PySide6.QtWidgets import QApplication
+
+    nurse.go("fit")
+    for name, button in nurse.window.fit_pane.explore.buttons.items():
+        with stalls.during(f"Opening {name.replace('_', ' ')}"):
+            nurse.click(button)
+            nurse.wait()
+            QApplication.processEvents()
+        QApplication.activeModalWidget().reject()
+        nurse.focus()
+
+
+def visit(folder, launched):
     from PySide6.QtWidgets import QApplication
 
     from bodyscan_gui.ui.app import open_window
@@ -132,19 +153,27 @@ def visit(folder):
     app = QApplication([])
     nurse = Nurse(open_window(app, folder / "settings", folder / "records"))
     app.processEvents()
-    print(f"{'Imports and first paint':44}{time.perf_counter() - started:7.2f} s")
+    print(f"{'From launch to a painted window':44}{time.time() - launched:7.2f} s ({time.process_time():5.2f})")
     work, stalls = nurse.work, Stalls()
     with stalls.during("Loading the engine"):
         work.warm_up()
         nurse.wait()
     print(f"  networks in use: {work.networks.available}")
+    photos = sorted(folder.glob("*.jpg"))
     for turn in ("First visit", "Second visit"):
         print(turn)
-        work.visit.clear()
+        nurse.enter("female", turn, age_y=41, height_cm=166, weight_kg=68)
+        with stalls.during("Two photos to a PDF on screen"):
+            nurse.drop(*photos)
+            nurse.go("report")
+            wait_until(lambda: work.reporting.pdf)
+            app.processEvents()
         nurse.go("import")
-        nurse.enter("female", age_y=41, height_cm=166, weight_kg=68)
+        for shot in list(work.visit.shots):
+            work.masking.remove(shot)
+        nurse.wait()
         with stalls.during("First photo to its mask"):
-            nurse.drop(*sorted(folder.glob("*.jpg")))
+            nurse.drop(*photos)
             wait_until(lambda: work.visit.ready_shots)
         with stalls.during("Second photo and the fit, in Correct"):
             nurse.go("correct")
@@ -157,9 +186,11 @@ def visit(folder):
         with stalls.during("Opening Report"):
             nurse.go("report")
             wait_until(lambda: work.reporting.pdf)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        explore(nurse, stalls)
+        with stalls.during("Signing, and opening the signed report"):
+            nurse.sign()
+        nurse.click(nurse.window.status.next)
     nurse.window.close()
-    print(f"Peak memory: {peak / 1e6:.2f} GB")
 
 
 def main():
@@ -167,14 +198,16 @@ def main():
     parser.add_argument("photos", nargs="*", type=Path)
     parser.add_argument("--megapixels", type=float, default=12)
     parser.add_argument("--prepared", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.prepared:
-        visit(options.prepared)
+        visit(options.prepared, options.launched)
         return
     with tempfile.TemporaryDirectory() as folder:
         save_enlarged(options.photos, options.megapixels, Path(folder))
         # A fresh process, so that the preparation counts towards neither the start nor the memory.
-        subprocess.run([sys.executable, "-m", __spec__.name, "--prepared", folder], check=True)
+        hidden = ["--prepared", folder, "--launched", str(time.time())]
+        subprocess.run([sys.executable, "-m", __spec__.name, *hidden], check=True)
 
 
 if __name__ == "__main__":

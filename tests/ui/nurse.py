@@ -39,8 +39,11 @@ class Nurse:
 
     def focus(self, window=None):
         """There is no window manager to do it."""
-        (window or self.window).activateWindow()
-        assert QTest.qWaitForWindowActive(window or self.window)
+        window = window or self.window
+        window.activateWindow()
+        assert QTest.qWaitForWindowActive(window)
+        if window.parentWidget():  # Qt calls a dialog active while its parent still has the keyboard.
+            wait_until(lambda: QApplication.activeWindow() is window, 20)
 
     def wait(self):
         wait_until(lambda: not self.work.jobs.running)

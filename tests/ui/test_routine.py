@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from dataclasses import replace
 
 import pypdfium2
 import pytest
@@ -41,7 +42,7 @@ ENTER, TAB, SPACE = Qt.Key.Key_Return, Qt.Key.Key_Tab, Qt.Key.Key_Space
 
 def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, demo, tmp_path):
     window, pane = nurse.window, nurse.window.report_pane
-    keys("Anna Roth", ENTER, "A-1", ENTER, "f", "41", ENTER, "166", ENTER)
+    keys("Anna Roth", ENTER, "A-1", ENTER, "f", ENTER, "41", ENTER, "166", ENTER)
     nurse.answer(" ".join(f'"{path}"' for path in demo.masks))
     keys(ENTER)
     nurse.focus()
@@ -77,15 +78,23 @@ def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, dem
 
 
 def test_enter_passes_the_sex_without_choosing_one(nurse):
-    keys(*[ENTER] * 4)
+    keys(*[ENTER] * 3)
     assert nurse.form.fields["age_y"].box.hasFocus()
     assert nurse.work.visit.details.sex is None
+
+
+def test_the_sex_is_one_stop_for_tab_and_follows_the_arrows(nurse):
+    keys(TAB, TAB, "f", Qt.Key.Key_Right, TAB)
+    assert nurse.form.fields["age_y"].box.hasFocus()
+    assert nurse.work.visit.details.sex == "male"
+    nurse.press("Ctrl+N")
+    assert not any(each.isChecked() for each in nurse.form.sex.buttons.values())
 
 
 def test_six_clicks_lead_from_the_drop_through_every_step_to_a_signed_print(nurse, demo, tmp_path):
     window = nurse.window
     nurse.drop(*demo.masks)
-    keys("Anna Roth", TAB, "A-1", TAB, "f", "41", TAB, "166", TAB, "68")
+    keys("Anna Roth", TAB, "A-1", TAB, "f", TAB, "41", TAB, "166", TAB, "68")
     nurse.wait_for_result()
     for _ in range(3):
         nurse.click(window.status.next)
@@ -101,6 +110,23 @@ def test_six_clicks_lead_from_the_drop_through_every_step_to_a_signed_print(nurs
     assert signed_by(tmp_path) == "Dr Ito"
     assert len(pypdfium2.PdfDocument(tmp_path / "printed.pdf")) > 1
     assert window.status.next.text() == "Next patient"
+
+
+def test_the_visit_just_signed_is_the_one_selected(nurse):
+    for weight_kg in (90, 84):
+        nurse.enter("male", "Jo Zielinski", "Z-1", age_y=50, height_cm=180, weight_kg=weight_kg, waist_iliac_cm=101)
+        nurse.sign()
+        assert nurse.window.records_pane.visits.table.current.summary.estimate("weight_kg").value == weight_kg
+        nurse.click(nurse.window.status.next)
+
+
+def test_hiding_covers_a_measure_that_a_calibration_adds(fitted):
+    result, table = fitted.work.fitting.final, fitted.window.fit_pane.table
+    added = replace(result, values={**result.values, "dxa_fat_pct": result.values["fat_pct"]})
+    for hide in (False, True):
+        fitted.work.visit.set_hiding(hide)
+        table.show_result(added, Units.METRIC, fitted.work.visit.hides)
+        assert ("dxa_fat_pct" in table.rows, "hip_cm" in table.rows) == (not hide, True)
 
 
 @pytest.mark.parametrize("step", ["correct", "fit", "report"])

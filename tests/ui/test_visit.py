@@ -188,7 +188,7 @@ def test_hiding_covers_screen_and_page_and_is_remembered(start, tmp_path):
 
 
 def test_a_visit_needs_no_mouse(nurse, demo, tmp_path):
-    for text in ("Anna", "17", " ", "", "41", "166", "68"):
+    for text in ("Anna", "17", " ", "41", "166", "68"):
         QTest.keyClicks(QApplication.focusWidget(), text)
         nurse.press("Tab")
     for path in demo.masks:

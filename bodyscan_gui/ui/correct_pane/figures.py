@@ -1,5 +1,7 @@
 """The figures that follow the brush."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from bodyscan_gui.report.units import Units, format_interval, format_value
@@ -23,11 +25,11 @@ class LiveFigures(QWidget):
             grid.addLayout(figure, *divmod(place, 2))
             grid.setColumnStretch(place % 2, 1)
 
-    def show_result(self, result: Result | None, units: Units, hidden: frozenset[str], is_behind: bool) -> None:
+    def show_result(self, result: Result | None, units: Units, hides: Callable[[str], bool], is_behind: bool) -> None:
         for name, value in self.values.items():
-            estimate = result.values.get(name) if result and name not in hidden else None
+            estimate = result.values.get(name) if result and not hides(name) else None
             value.setText(format_value(name, estimate.value, units) if estimate else "–")
             value.setEnabled(estimate is not None and not is_behind)
-            absent = "hidden" if name in hidden else "withheld" if result and result.values else " "
+            absent = "hidden" if hides(name) else "withheld" if result and result.values else " "
             interval = estimate and format_interval(name, estimate, units)
             self._intervals[name].setText(f"likely {interval}" if interval else "as typed" if estimate else absent)

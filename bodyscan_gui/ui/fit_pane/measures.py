@@ -1,5 +1,7 @@
 """Every value of a result, with its interval."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
@@ -41,7 +43,7 @@ class MeasureTable(QTreeWidget):
         if item is not None and item.parent() is not None:
             self.picked.emit(item.data(0, Qt.ItemDataRole.UserRole))
 
-    def show_result(self, result: Result | None, units: Units, hidden: frozenset[str]) -> None:
+    def show_result(self, result: Result | None, units: Units, hides: Callable[[str], bool]) -> None:
         self.rows = {}
         self.clear()
         if result is None:
@@ -49,7 +51,7 @@ class MeasureTable(QTreeWidget):
         scheme, strong = colours(), QFont(self.font())
         strong.setWeight(QFont.Weight.DemiBold)
         for group, title in _TITLES.items():
-            names = [name for name in result.values if _group(name) is group and name not in hidden]
+            names = [name for name in result.values if _group(name) is group and not hides(name)]
             if not names:
                 continue
             heading = QTreeWidgetItem(self, [title])

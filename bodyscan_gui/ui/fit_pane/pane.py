@@ -107,7 +107,7 @@ class FitPane(QStackedWidget):
             )
         else:
             self.no_body.say("A tape-only visit", "There are no photos, so there is no body to show.")
-        self.table.show_result(result, self._work.settings.units, visit.hidden_names)
+        self.table.show_result(result, self._work.settings.units, visit.hides)
         self._messages.show_messages(result.messages if result else ())
         self._charts.show_fit(fit)
         self._outlines.refresh()

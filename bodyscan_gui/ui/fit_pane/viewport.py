@@ -1,6 +1,7 @@
 """The card that shows the body: turning where OpenGL allows, and still where it does not."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
@@ -18,6 +19,7 @@ from bodyscan_gui.ui.widgets.parts import column
 if TYPE_CHECKING:
     from bodyscan_gui.ui.fit_pane.turning_view import TurningView
 
+_FRAME_S = 1 / 60
 _LEAST_OPENGL = (3, 2)
 """VTK aborts the process below this."""
 
@@ -72,8 +74,9 @@ class Viewport(QWidget):
         self.view.turn_to(turn_deg)
 
     def preload(self) -> None:
-        """Import VTK ahead of need. Where that fails, it matters only once the view is shown and OpenGL is found."""
-        self._jobs.submit(Lane.PICTURES, self._load_vtk, on_failed=lambda _: None)
+        """Load the graphics driver and VTK ahead of need. A failure is told once the view is shown."""
+        if has_opengl():
+            self._jobs.submit(Lane.PICTURES, self._load_vtk, on_failed=lambda _: None)
 
     def release(self) -> None:
         self._upgrading.drop()
@@ -82,8 +85,15 @@ class Viewport(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not self._has_tried_opengl:
             self._has_tried_opengl = True
-            if has_opengl():
-                self._upgrading.submit(self._load_vtk, self._upgrade)
+            self._after_a_frame(self._try_opengl)
+
+    def _after_a_frame(self, then: Callable[[], object]) -> None:
+        """Each stage of starting OpenGL holds the window's thread, so input and painting get a turn between them."""
+        self._upgrading.submit(lambda _: time.sleep(_FRAME_S), lambda _: then())
+
+    def _try_opengl(self) -> None:
+        if has_opengl():
+            self._upgrading.submit(self._load_vtk, self._upgrade)
 
     def _load_vtk(self, progress: Progress) -> "type[TurningView]":
         with lasting_objects():
@@ -100,10 +110,13 @@ class Viewport(QWidget):
         self._layout.replaceWidget(still, self.view)
         still.release()
         still.deleteLater()
+        self.window().windowHandle().installEventFilter(self)
+        self._after_a_frame(self._fill)
+
+    def _fill(self) -> None:
         self.view.turn_to(self._turn_deg)
         self.view.show_scene(self._scene)
         self.view.show_level(self._level_m)
-        self.window().windowHandle().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Beside a native OpenGL child, Qt no longer repaints what a dialog uncovers. It shows without a compositor."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QLayout, QLineEdit, QWidget
 
@@ -95,7 +95,6 @@ class PatientForm(QWidget):
         )
         for signal in (self.name.editingFinished, self.patient_id.editingFinished, self.sex.chosen):
             signal.connect(self.commit)
-        self.sex.chosen.connect(self._leave_sex)
         for box in self.conditions.values():
             box.clicked.connect(self.commit)
         self.hiding.clicked.connect(visit.set_hiding)
@@ -133,13 +132,8 @@ class PatientForm(QWidget):
             event.ignore()
         elif self.fields["weight_kg"].box.hasFocus():
             self.completed.emit()
-        elif self.sex.value and self.sex.isAncestorOf(self.focusWidget()):
-            self._leave_sex()
         else:
             self.focusNextChild()
-
-    def _leave_sex(self) -> None:
-        self.fields["age_y"].box.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _start_afresh(self) -> None:
         for box in (self.name, self.patient_id):

@@ -1,5 +1,6 @@
 """Two visits: their bodies, and the change in every value."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QColor, QFont
@@ -62,7 +63,7 @@ class CompareTab(QWidget):
             self._explain("Nothing to compare yet", "It takes two visits with one model and calibration.")
             return
         first, second = points[self.first.currentIndex()], points[self.second.currentIndex()]
-        self._list_changes(first, second, self._dossier.hidden_names)
+        self._list_changes(first, second, self._dossier.hides)
         if self._dossier.patient.hide_sensitive:
             self._explain(
                 "The body pictures are hidden", "This patient's body picture, weight and fat stay off screen."
@@ -76,9 +77,9 @@ class CompareTab(QWidget):
         self._stage.setCurrentWidget(self.pair)
         self._loading.submit(load, partial(self._take_bodies, days))
 
-    def _list_changes(self, before: Point, after: Point, hidden: frozenset[str]) -> None:
+    def _list_changes(self, before: Point, after: Point, hides: Callable[[str], bool]) -> None:
         units = self._work.settings.units
-        changes = [each for each in changes_between(before.summary, after.summary).values() if each.name not in hidden]
+        changes = [each for each in changes_between(before.summary, after.summary).values() if not hides(each.name)]
         rows: list[tuple[Change | None, list[str]]] = []
         for change in sorted(changes, key=lambda each: each.verdict is Verdict.UNTESTED):
             name, verdict = change.name, change.verdict.label * (change.verdict is not Verdict.UNTESTED)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.followup.history import History
-from bodyscan_gui.followup.summary import WEIGHT
-from bodyscan_gui.report.options import SENSITIVE_NAMES
+from bodyscan_gui.report.options import is_sensitive
 
 if TYPE_CHECKING:
     from bodyscan_gui.records.audit import AuditEntry
@@ -28,6 +27,5 @@ class Dossier:
         patient, trail = records.patients.get(key), records.audit.trail(key, MOST_AUDIT_ENTRIES)
         return cls(patient, records.visits.of(key), records.follow_up.history(key), trail)
 
-    @property
-    def hidden_names(self) -> frozenset[str]:
-        return SENSITIVE_NAMES | {WEIGHT} if self.patient.hide_sensitive else frozenset()
+    def hides(self, name: str) -> bool:
+        return self.patient.hide_sensitive and is_sensitive(name)

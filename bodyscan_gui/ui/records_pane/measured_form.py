@@ -16,7 +16,7 @@ def ask_measured(
     parent: QWidget,
     known: Sequence[Measurement],
     units: Units,
-    hidden: frozenset[str],
+    hides: Callable[[str], bool],
     then: Callable[[list[Measurement]], object],
 ) -> None:
     before = {(each.method, each.name): each for each in known}
@@ -28,7 +28,7 @@ def ask_measured(
             old, caption = before.get((method, name)), describe(name).label
             text = format_value(name, old.value, units) if old else ""
             boxes[method, name] = box = line(f"{method.label} {caption}", text, unit_of(name, units), longest=20)
-            if name in hidden:
+            if hides(name):
                 box.setEchoMode(QLineEdit.EchoMode.Password)
             grid.addWidget(label(caption), at // 2, at % 2 * 2)
             grid.addWidget(box, at // 2, at % 2 * 2 + 1)

@@ -47,10 +47,11 @@ class RecordsPane(QWidget):
         for signal in (work.archive.changed, work.settings.changed):
             signal.connect(self._reload)
 
-    def show_patient(self, key: str) -> None:
+    def show_visit(self, patient_key: str, visit_id: str) -> None:
+        self.visits.choose_next(visit_id)
         self.patients.search.clear()
         self.tabs.setCurrentIndex(0)
-        self.patients.reload(key)
+        self.patients.reload(patient_key)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.notice.say("")

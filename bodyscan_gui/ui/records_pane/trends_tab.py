@@ -136,8 +136,8 @@ class TrendsTab(QWidget):
     def show_dossier(self, dossier: Dossier) -> None:
         is_same = self._dossier is not None and self._dossier.patient.key == dossier.patient.key
         self._dossier, history, units = dossier, dossier.history, self._work.settings.units
-        names = [name for name in history.names if name not in dossier.hidden_names]
-        first = history.headline_names(dossier.hidden_names)
+        names = [name for name in history.names if not dossier.hides(name)]
+        first = history.headline_names(frozenset(filter(dossier.hides, history.names)))
         for at, card in enumerate(self.cards):
             kept = card.choice.currentData() if is_same else None
             card.choice.clear()

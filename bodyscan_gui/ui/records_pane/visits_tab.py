@@ -31,7 +31,8 @@ class VisitsTab(QWidget):
     def __init__(self, work: Workstation, transfers: Transfers) -> None:
         super().__init__()
         self._work = work
-        self._hidden: frozenset[str] = frozenset()
+        self._hides: Callable[[str], bool] = lambda name: True
+        self._wanted = ""
         widths = {"Date": 104, "State": 0, "From": 150, **dict.fromkeys(_SHOWN, -84)}
         self.table = Table("Visits", widths)
         self.resume = button("Continue", self._resume, "pencil-outline", "primary")
@@ -56,9 +57,14 @@ class VisitsTab(QWidget):
     def _visit(self) -> "VisitRecord":
         return self.table.current
 
+    def choose_next(self, visit_id: str) -> None:
+        """The visit to select when the record arrives, in place of the one that was selected."""
+        self._wanted = visit_id
+
     def show_dossier(self, dossier: Dossier) -> None:
-        self._hidden, visits, before = dossier.hidden_names, dossier.visits[::-1], self.table.current
-        current = next((at for at, visit in enumerate(visits) if before and visit.id == before.id), 0)
+        self._hides, visits, before = dossier.hides, dossier.visits[::-1], self.table.current
+        wanted, self._wanted = self._wanted or (before and before.id), ""
+        current = next((at for at, visit in enumerate(visits) if visit.id == wanted), 0)
         self.table.fill(((visit, self._cells(visit)) for visit in visits), current)
         self._offer()
 
@@ -67,7 +73,7 @@ class VisitsTab(QWidget):
         sources = [kind.label for kind in dict.fromkeys(summary.view_kinds)] or ["Tape"] if summary else []
         values = [
             format_value(name, estimate.value, units)
-            if summary and name not in self._hidden and (estimate := summary.estimate(name))
+            if summary and not self._hides(name) and (estimate := summary.estimate(name))
             else ""
             for name in _SHOWN.values()
         ]
@@ -112,7 +118,7 @@ class VisitsTab(QWidget):
             self,
             visit.measurements,
             self._work.settings.units,
-            self._hidden,
+            self._hides,
             lambda values: archive.change(lambda records, _: records.visits.set_measurements(visit.id, values)),
         )
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from bodyscan_gui.arrays import Mask
 from bodyscan_gui.quantities import TYPED_NAMES
-from bodyscan_gui.report.options import SENSITIVE_NAMES
+from bodyscan_gui.report.options import is_sensitive
 from bodyscan_gui.ui.state.details import Details, read_details
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.surface_scan import SurfaceScan
@@ -53,9 +53,8 @@ class Visit(QObject):
     def is_tape_only(self) -> bool:
         return not (self.shots or self.surface) and not self.reading.values.keys().isdisjoint(TYPED_NAMES)
 
-    @property
-    def hidden_names(self) -> frozenset[str]:
-        return SENSITIVE_NAMES if self.hide_sensitive else frozenset()
+    def hides(self, name: str) -> bool:
+        return self.hide_sensitive and is_sensitive(name)
 
     @property
     def ready_shots(self) -> list[Shot]:

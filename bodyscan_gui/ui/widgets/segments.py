@@ -22,15 +22,19 @@ class Segments(QFrame):
         }
         for each, button in self.buttons.items():
             button.setProperty("role", "segment")
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(lambda _=False, each=each: self.choose(each))
         self.setLayout(row(*self.buttons.values(), gap=2, margin=2))
         self.show_value(value)
 
     def show_value(self, value: object) -> None:
         self.value: Any = value
+        tab_stop = value if value in self.buttons else next(iter(self.buttons))
         for each, button in self.buttons.items():
+            # Exclusive buttons follow the arrow keys, but refuse to be all unchecked.
+            button.setAutoExclusive(False)
             button.setChecked(each == value)
+            button.setAutoExclusive(True)
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus if each == tab_stop else Qt.FocusPolicy.NoFocus)
 
     def choose(self, value: object) -> None:
         self.show_value(value)
