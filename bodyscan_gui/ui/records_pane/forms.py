@@ -30,7 +30,8 @@ class Form(QDialog):
         configured(self, windowTitle="BodyScan", minimumWidth=480)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.notice = Notice()
-        self.confirm, self.cancel = button(action, partial(self._try, submit), role="primary"), button("Cancel", self.reject)
+        self.confirm = button(action, partial(self._try, submit), role="primary")
+        self.cancel = button("Cancel", self.reject)
         # Enter confirms what was typed, but never a bare question.
         (self.confirm if items else self.cancel).setDefault(True)
         head = (label(title, "title", wrap=True), label(text, "muted", wrap=True))
