@@ -70,9 +70,7 @@ class Measurer:
         normal = UP if site.level else axis / np.linalg.norm(axis)
         edges = self.edges_of(site.region)
         loops = [
-            (loop, share)
-            for share in site.shares
-            if (loop := lay_tape(points, edges, start + share * axis, normal, site.region.one_loop))
+            (loop, share) for share in site.shares if (loop := lay_tape(points, edges, start + share * axis, normal))
         ]
         return (min if site.least else max)(loops, key=lambda placed: placed[0].length)
 

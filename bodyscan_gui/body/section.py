@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numba import njit
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
-from bodyscan_gui.arrays import Floats, Indices, Mask
+from bodyscan_gui.arrays import Floats, Indices
 
 UP = np.array([0.0, 1.0, 0.0])
 
@@ -44,28 +42,13 @@ class Loop:
         return self.edges.T.ravel(), np.concatenate([held * (1 - shares), held * shares]), sliding.sum(axis=0)
 
 
-def lay_tape(
-    points: Floats, edges: Indices, origin: Floats, normal: Floats = UP, one_loop: bool = False
-) -> Loop | None:
-    """The tape around those of `edges` that cross the plane; None where the plane misses them.
-
-    With `one_loop`, `edges` are as `Anatomy.edges`, and only the longest ring of the cut is taken.
-    """
+def lay_tape(points: Floats, edges: Indices, origin: Floats, normal: Floats = UP) -> Loop | None:
+    """The tape around those of `edges` that cross the plane; None where the plane misses them."""
     crossing, shares, cut, flat = _cut(points, edges, origin, normal)
     if len(crossing) < 3:
         return None
-    if one_loop:
-        ring = _longest_ring(edges[crossing, 2:])
-        crossing, shares, cut, flat = crossing[ring], shares[ring], cut[ring], flat[ring]
     hull = cv2.convexHull(flat, returnPoints=False).ravel()
     return Loop(cv2.arcLength(flat[hull], True), cut[hull], edges[crossing[hull], :2], shares[hull], normal)
-
-
-def _longest_ring(face_pairs: Indices) -> Mask:
-    faces, pairs = np.unique(face_pairs, return_inverse=True)
-    links = csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(faces), len(faces)))
-    rings = connected_components(links, directed=False)[1][pairs[:, 0]]
-    return rings == np.bincount(rings).argmax()
 
 
 @njit(cache=True, nogil=True)

@@ -14,13 +14,11 @@ class Region:
     right_only: bool = False
     moved_by: tuple[str, ...] = JOINT_NAMES
     """Joints that together must have a firm hold on the skin."""
-    one_loop: bool = False
-    """The tape passes under skin that hangs free."""
 
 
 TORSO = Region((Part.NECK, Part.TRUNK, Part.THIGH))
 # On a very heavy body, the plane of a waist or neck can also cut the breasts.
-BELLY = Region(TORSO.parts, one_loop=True)
+BELLY = Region(TORSO.parts, moved_by=("pelvis", "waist", "left_hip", "right_hip"))
 NECK = Region((Part.HEAD, Part.NECK, Part.TRUNK), moved_by=("neck", "head"))
 RIGHT_ARM = Region((Part.ARM, Part.HAND), right_only=True)
 RIGHT_LEG = Region((Part.TRUNK, Part.THIGH, Part.SHANK, Part.FOOT), right_only=True)
@@ -43,7 +41,7 @@ class Site:
 SITES = {
     "neck_cm": Site(NECK, "neck_low", "neck_high", (0.3, 0.5, 0.7), least=True, level=False),
     "chest_cm": Site(TORSO, "chest", "navel"),
-    "waist_narrowest_cm": Site(BELLY, "iliac_crest", "tenth_rib", (0.0, 0.5, 1.0, 1.3, 1.6), least=True),
+    "waist_narrowest_cm": Site(TORSO, "iliac_crest", "tenth_rib", (0.0, 0.5, 1.0, 1.3, 1.6), least=True),
     "waist_who_cm": Site(BELLY, "iliac_crest", "tenth_rib", (0.5,)),
     "waist_iliac_cm": Site(BELLY, "iliac_crest", "tenth_rib"),
     "waist_navel_cm": Site(BELLY, "navel", "chest"),

@@ -61,13 +61,14 @@ def test_a_neck_tape_never_catches_the_chest(sex):
     assert max(model.measurer.read(points, "neck_cm").value for points in bodies) < 66
 
 
-def test_a_waist_tape_passes_under_skin_that_hangs_free():
-    hanging = trimesh.creation.icosphere(1, radius=0.05).apply_translation([0, 0.11, 0.22])
-    mesh = column(0.15) + hanging
-    edges = np.hstack([mesh.face_adjacency_edges, mesh.face_adjacency])
-    loop = lay_tape(np.array(mesh.vertices), edges, np.array([0, 0.1, 0]), one_loop=True)
-    assert loop.length == pytest.approx(2 * np.pi * 0.15, rel=1e-4)
-    assert girth(mesh) > loop.length + 0.05
+def test_a_waist_tape_passes_under_the_breasts():
+    body = KnownBody.drawn(Patient("female", 160, 110, 60))
+    anatomy = body.model.anatomy
+    nipple = body.points[anatomy.landmark("chest")]
+    near = np.linalg.norm(body.points[: anatomy.vertex_count] - nipple, axis=1) < 0.05
+    drop_m = nipple[1] - body.points[anatomy.landmark("iliac_crest"), 1]
+    hanging = body.moved(np.outer(near, [0, -drop_m, 0.1]))
+    assert hanging.true("waist_who_cm") == pytest.approx(body.true("waist_who_cm"), abs=0.05)
 
 
 @pytest.mark.parametrize("sex", Sex)

@@ -82,7 +82,7 @@ def test_a_waist_target_leads_to_the_weight_that_gives_that_waist(fitted_demo):
     assert changes["weight_kg"].after == pytest.approx(58, abs=0.3)
 
 
-def test_every_waist_in_the_range_is_met_where_the_tape_jumps():
+def test_every_waist_in_the_range_is_met_on_a_heavy_woman():
     rng = np.random.default_rng(9)
     person = baseline_for("female", 155, 80, 55, rng)
     for waist_cm in np.linspace(*target_range(person, "waist_who_cm"), 40):
