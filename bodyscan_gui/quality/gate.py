@@ -63,7 +63,7 @@ def _check_view(view: View, has_facing_view: bool) -> Iterator[Message]:
     framing = list(check_framing(view, outline, keypoints, needs_feet))
     yield from framing
     if worst_status(framing) is Status.OK:  # Otherwise the keypoints are guesses.
-        yield from list(check_direction(view)) or check_posture(keypoints, view.kind)
+        yield from list(check_direction(view, outline)) or check_posture(keypoints, view.kind)
 
 
 def _causes_first(messages: Sequence[Message]) -> tuple[Message, ...]:

@@ -7,7 +7,8 @@ import numpy as np
 from bodyscan_gui.fitting.fit import ViewFit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient
-from bodyscan_gui.segmentation.keypoints import guess_view_kind
+from bodyscan_gui.segmentation.keypoints import view_kind_of
+from bodyscan_gui.segmentation.outline import Outline
 from bodyscan_gui.views import KEYPOINT_NAMES, View, ViewKind
 
 MOST_TURN_DEG = 20.0
@@ -20,8 +21,8 @@ _ARMS_OUT_DEG = -5.0
 """Of `arm_out`: 20 degrees from the vertical, as much as the capture guide asks."""
 
 
-def check_direction(view: View) -> Iterator[Message]:
-    side = guess_view_kind(view.mask)[ViewKind.SIDE]
+def check_direction(view: View, outline: Outline) -> Iterator[Message]:
+    side = view_kind_of(outline)[ViewKind.SIDE]
     wrong, seen = (1 - side, "front or back") if view.kind is ViewKind.SIDE else (side, "side")
     if wrong > _LIKELY_WRONG:
         text = f"The {view.kind} picture looks like a {seen} view: swap the pictures, or retake it."

@@ -65,7 +65,11 @@ def keypoints_of(outline: Outline, kind: ViewKind) -> Keypoints:
 
 def guess_view_kind(mask: Mask) -> dict[ViewKind, float]:
     """Probabilities. Front and back differ little in outline, so trust only their sum."""
-    directions = _run(Crop.around(Outline.of(mask)))[1]
+    return view_kind_of(Outline.of(mask))
+
+
+def view_kind_of(outline: Outline) -> dict[ViewKind, float]:
+    directions = _run(Crop.around(outline))[1]
     return {
         ViewKind.FRONT: directions["front"],
         ViewKind.BACK: directions["back"],
