@@ -53,13 +53,13 @@ def analyze(
         fitted = body_model.model if body_model else load_body_model(patient.sex)
         previous = previous if previous and previous.model_version == version else None
         try:
-            result = _from_views(fitted, patient, views, weight_check, previous, progress)
+            result = _from_views(fitted, version, patient, views, weight_check, previous, progress)
         except InputError as error:
             return Result(patient, version, (Message(Status.FAILED, "unusable_mask", str(error)),))
         if body_model:
             text = f"The body model is {KINDS[body_model.kind]}. Intervals were checked only for the built-in one."
             note = Message(Status.OK, "chosen_body_model", text)
-            return replace(result, model_version=version, messages=(*result.messages, note))
+            return replace(result, messages=(*result.messages, note))
         result = model.apply(result) if model else result
         return calibration.apply(result) if calibration else result
 
@@ -102,6 +102,7 @@ def _why_unfit(chosen: ChosenModel, patient: Patient, views: Sequence[View], is_
 
 def _from_views(
     model: BodyModel,
+    version: str,
     patient: Patient,
     views: Sequence[View],
     weight_check: bool,
@@ -114,13 +115,13 @@ def _from_views(
     views = [replace(target.view, keypoints=target.keypoints) for target in targets]
     messages = [*(message for view in views for message in view.messages), *check_views(patient, views)]
     if worst_status(messages) is Status.FAILED:
-        return Result(patient, model_version(), tuple(messages))
+        return Result(patient, version, tuple(messages))
 
-    earlier = previous if previous and _continues(previous, patient, targets) else Result(patient, model_version())
+    earlier = previous if previous and _continues(previous, patient, targets) else Result(patient, version)
     fit = fit_body(model, patient, targets, start=earlier.fit, progress=part_of(progress, 0, 0.5))
     messages += [*check_plausible(fit), *check_fit(patient, fit)]
     if worst_status(messages) is Status.FAILED:
-        return Result(patient, model_version(), tuple(messages), fit=fit)
+        return Result(patient, version, tuple(messages), fit=fit)
 
     measures = pictured_measures(model, fit, (*model.measurer.names, "weight_kg"), patient.tape_cm)
     outline_fit = bmi_from_shape = None
@@ -135,7 +136,7 @@ def _from_views(
         weight = pictured_measures(model, outline_fit, ["weight_kg"], {})
         bmi_from_shape = weight.estimate("weight_kg", times=(100 / patient.height_cm) ** 2)
     values, notes = estimates_from(patient, measures, bmi_from_shape)
-    return Result(patient, model_version(), (*messages, *notes), values, model.body(fit.shape), fit, outline_fit)
+    return Result(patient, version, (*messages, *notes), values, model.body(fit.shape), fit, outline_fit)
 
 
 def _continues(previous: Result, patient: Patient, targets: Sequence[Target]) -> bool:
