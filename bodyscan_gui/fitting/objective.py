@@ -62,7 +62,7 @@ class Objective:
         }
         stance = self._view_prior()
         self.prior_mean = np.concatenate([shape.mean, stance.mean])
-        self._prior_precision = block_diag(settings.shape_prior_weight * shape.precision, stance.precision)
+        self._prior_precision = block_diag(shape.precision, stance.precision)
         self.lower, self.upper = np.full((2, len(self.prior_mean)), [[-np.inf], [np.inf]])
         for target, view in zip(targets, self.views, strict=True):
             limits = LYING_LIMITS_RAD if target.is_lying else LIMITS_RAD

@@ -46,7 +46,6 @@ class Settings:
     focal_tie_log_sd: float = 0.03
     """Between pictures of one size, which are likely to come from one camera."""
     known_focal_log_sd: float = 0.02
-    shape_prior_weight: float = 1.0
 
 
 DEFAULT_SETTINGS = Settings()
