@@ -17,6 +17,11 @@ Z_90 = 1.6448536269514722
 """Half-width of a normal 90 % interval, in standard deviations."""
 
 
+def shape_name(index: int) -> str:
+    """The column of a shape score, in every table that has them."""
+    return f"shape_{index:02}"
+
+
 class Group(StrEnum):
     GIRTH = "girth"
     LENGTH = "length"

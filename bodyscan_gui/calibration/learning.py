@@ -10,7 +10,7 @@ from bodyscan_gui.calibration.model import MEASURE_NAMES, WIDTH_NAME, Calibratio
 from bodyscan_gui.calibration.regression import Features, ridge
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.patient import Sex
-from bodyscan_gui.quantities import QUANTITIES
+from bodyscan_gui.quantities import QUANTITIES, shape_name
 
 LEAST_PEOPLE = 20
 """Of one sex. With fewer, no left-out error can stand for the 90th percentile."""
@@ -48,7 +48,7 @@ def _learn_sex(sex: Sex, rows: pd.DataFrame, truth: pd.DataFrame) -> Correction 
     names = [name for name in truth if subjects[truth[name].notna()].nunique() >= LEAST_PEOPLE]
     if not names:
         return None
-    shape_names = [f"shape_{index:02}" for index in range(load_body_model(sex).component_count)]
+    shape_names = [shape_name(index) for index in range(load_body_model(sex).component_count)]
     inputs = rows[[*MEASURE_NAMES, *shape_names]].to_numpy(float)
     importance = np.r_[np.ones(len(MEASURE_NAMES)), np.full(len(shape_names), _SHAPE_IMPORTANCE)]
     features = Features.for_inputs(inputs, importance)

@@ -11,7 +11,7 @@ from bodyscan_gui.intake.manifest import Visit
 from bodyscan_gui.messages import Message, Status
 from bodyscan_gui.patient import Patient, Sex
 from bodyscan_gui.progress import Progress
-from bodyscan_gui.quantities import TAPE_NAMES, Estimate
+from bodyscan_gui.quantities import TAPE_NAMES, Estimate, shape_name
 from bodyscan_gui.research.table_writer import Row, write_table
 from bodyscan_gui.results import Result
 
@@ -44,7 +44,7 @@ def message_cells(messages: Iterable[Message]) -> Row:
 
 def shape_columns() -> list[str]:
     count = max(load_body_model(sex).component_count for sex in Sex)
-    return [f"shape_{index:02}" for index in range(count)]
+    return [shape_name(index) for index in range(count)]
 
 
 def identity_cells(visit: Visit) -> Row:

@@ -1,13 +1,13 @@
 """From a manifest to a trained file, and a table of what became of each row."""
 
 import math
-import os
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import FilePath
 from bodyscan_gui.intake.manifest import Manifest
 from bodyscan_gui.overwrite import require_free
 from bodyscan_gui.progress import Progress, part_of, silent
@@ -18,7 +18,6 @@ from bodyscan_gui.research.picture_bmi.network import IMAGENET_REPOSITORY, BmiNe
 from bodyscan_gui.research.picture_bmi.tuning import Strategy, fine_tune
 from bodyscan_gui.research.table_writer import write_table
 
-FilePath = str | os.PathLike[str]
 DEFAULT_SIZE_PX = 224
 
 

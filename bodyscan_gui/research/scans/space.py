@@ -13,9 +13,11 @@ from bodyscan_gui.arrays import Floats
 from bodyscan_gui.body.body import Body
 from bodyscan_gui.body.chosen import ChosenModel
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.files import FilePath
 from bodyscan_gui.intake.meshes import SCAN_SUFFIXES
 from bodyscan_gui.overwrite import require_free
 from bodyscan_gui.progress import Progress, part_of, silent
+from bodyscan_gui.quantities import shape_name
 from bodyscan_gui.report.exports import write_mesh
 from bodyscan_gui.research.scans.alignment import align
 from bodyscan_gui.research.scans.registration import Registration, register, require_smoothness
@@ -27,7 +29,6 @@ from bodyscan_gui.research.table_writer import Cell, write_table
 from bodyscan_gui.simulation.space import ShapeSpace
 from bodyscan_gui.simulation.space_files import save_space
 
-FilePath = str | os.PathLike[str]
 TABLE, SPACE, BODY_MODEL, MESHES = "scans.csv", "space.npz", "body-model.npz", "registered"
 LEAST_SCANS = 3
 MOST_COMPONENTS = 72
@@ -134,7 +135,7 @@ def _space_of(meshes: Floats, template: Template, name: str, rows: Sequence[dict
         )
         directions = space.directions_m.reshape(-1, space.component_count)
         scores = (meshes - space.mean_m).reshape(len(meshes), -1) @ directions / (directions**2).sum(axis=0)
-        columns |= {f"shape_{index:02}": column.tolist() for index, column in enumerate(scores.T)}
+        columns |= {shape_name(index): column.tolist() for index, column in enumerate(scores.T)}
     for at, row in enumerate(rows):
         row |= {label: round(values[at], 3) for label, values in columns.items()}
     return space
