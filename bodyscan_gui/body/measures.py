@@ -107,7 +107,7 @@ class Measurer:
         sign = -1 if whole else 1
         for faces, opening in pieces:
             part, part_gradient = solid.volume(vertices, faces, vertices[opening].mean(axis=0))
-            part_gradient[opening] -= part_gradient.sum(axis=0) / len(opening)
+            part_gradient[opening] -= np.einsum("vx->x", part_gradient) / len(opening)
             total += sign * part
             gradient += sign * part_gradient
         return Reading(total, slice(count), gradient).times(L_PER_M3)

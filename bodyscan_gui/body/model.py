@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +47,7 @@ class BodyModel:
         return Measurer(self.anatomy)
 
     def points(self, shape: Floats) -> Floats:
-        moved = self.directions.reshape(-1, self.component_count) @ shape.astype(np.float32)
-        return self.template + moved.reshape(-1, 3)
+        return _points(self, shape.astype(np.float32).tobytes()).copy()
 
     def nearest_shape(self, vertices_m: Floats) -> Floats:
         """The scores that come nearest to a mesh in the reference pose, by area, wherever it stands."""
@@ -102,6 +101,13 @@ class BodyModel:
                 ShapePrior(stored["coefficients"], stored["precisions"]),
                 stored["fat_pct_map"],
             )
+
+
+@lru_cache(maxsize=2)
+def _points(model: BodyModel, shape: bytes) -> Floats:
+    """Each sum reads all of the directions, and a fitted shape is asked for again and again."""
+    moved = model.directions.reshape(-1, model.component_count) @ np.frombuffer(shape, np.float32)
+    return model.template + moved.reshape(-1, 3)
 
 
 def body_model_path(sex: Sex) -> Path:

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 
 class Part(IntEnum):
     HEAD = 0
@@ -12,3 +14,7 @@ class Part(IntEnum):
     THIGH = 5
     SHANK = 6
     FOOT = 7
+
+
+HAS_GIRTHS = np.isin(list(Part), [Part.TRUNK, Part.THIGH, Part.SHANK])
+"""By `Part`: the trunk and legs, whose outline decides the girths that matter most."""

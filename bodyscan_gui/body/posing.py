@@ -47,7 +47,7 @@ def skin(points: Floats, joints: Indices, weights: Floats, rotations: Floats, of
         x, y, z = points[point, 0], points[point, 1], points[point, 2]
         new_x = new_y = new_z = np.float32(0)
         for slot in range(weights.shape[1]):
-            weight, j = weights[point, slot], joints[point, slot]
+            weight, j = weights[point, slot], np.uint32(joints[point, slot])
             if weight == 0:
                 break
             new_x += weight * (rotations[j, 0, 0] * x + rotations[j, 0, 1] * y + rotations[j, 0, 2] * z + offsets[j, 0])

@@ -26,9 +26,9 @@ class Loop:
 
     def length_gradient(self) -> Floats:
         """(corners, 3): how the length changes as each corner moves."""
-        steps = np.roll(self.path, -1, axis=0) - self.path
+        steps = np.diff(self.path[np.arange(-1, len(self.path) + 1) % len(self.path)], axis=0)
         steps /= np.linalg.norm(steps, axis=1, keepdims=True) + 1e-12
-        return np.roll(steps, 1, axis=0) - steps
+        return steps[:-1] - steps[1:]
 
     def pull_back(self, points: Floats, corner_gradient: Floats) -> tuple[Indices, Floats, Floats]:
         """Turn a gradient on the corners into one on mesh vertices and one on the plane's origin.
@@ -65,7 +65,7 @@ def _cut(points: Floats, edges: Indices, origin: Floats, normal: Floats) -> tupl
     flat = np.empty((len(edges), 2), np.float32)
     count = 0
     for edge in range(len(edges)):
-        a, b = edges[edge, 0], edges[edge, 1]
+        a, b = np.uint32(edges[edge, 0]), np.uint32(edges[edge, 1])
         above_a = nx * points[a, 0] + ny * points[a, 1] + nz * points[a, 2] - level
         above_b = nx * points[b, 0] + ny * points[b, 1] + nz * points[b, 2] - level
         if (above_a > 0) == (above_b > 0):

@@ -15,7 +15,7 @@ def volume(vertices: Floats, faces: Indices, apex: Floats) -> tuple[float, Float
     gradient = np.zeros(vertices.shape, np.float32)
     total = 0.0
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
         ax, ay, az = vertices[a, 0] - apex[0], vertices[a, 1] - apex[1], vertices[a, 2] - apex[2]
         bx, by, bz = vertices[b, 0] - apex[0], vertices[b, 1] - apex[1], vertices[b, 2] - apex[2]
         cx, cy, cz = vertices[c, 0] - apex[0], vertices[c, 1] - apex[1], vertices[c, 2] - apex[2]
@@ -41,7 +41,7 @@ def area(vertices: Floats, faces: Indices) -> tuple[float, Floats]:
     gradient = np.zeros(vertices.shape, np.float32)
     total = 0.0
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
         ux, uy, uz = vertices[b, 0] - vertices[a, 0], vertices[b, 1] - vertices[a, 1], vertices[b, 2] - vertices[a, 2]
         vx, vy, vz = vertices[c, 0] - vertices[a, 0], vertices[c, 1] - vertices[a, 1], vertices[c, 2] - vertices[a, 2]
         nx, ny, nz = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx

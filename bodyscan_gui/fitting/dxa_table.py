@@ -68,7 +68,7 @@ class DxaTable:
         places = seen.places * np.array([stretch, 1], np.float32)
         return LyingProjection(seen.model, seen.view, seen.posture, seen.posed, places, stretch)
 
-    def contact_term(self, seen: Projection) -> tuple[float, Floats, Floats]:
+    def contact_residuals(self, seen: Projection) -> tuple[Floats, Floats]:
         """The head, back, buttocks, arms, hands and legs each touch one plane, which an outline cannot show."""
         lowest = np.array([region[seen.posed[region, 2].argmin()] for region in self._resting], np.int32)
         # Seen from the side, height above the table is the first coordinate.
@@ -80,8 +80,7 @@ class DxaTable:
         slopes = movement(self._model, posture, seen.posed @ _FROM_THE_SIDE.T, view, pairs, shares, along)
         slopes[:, SHIFT_X - VIEW_SIZE :] = 0
         slopes, heights = np.insert(slopes, -VIEW_SIZE, 0, axis=1), seen.posed[lowest, 2]
-        residuals = (heights - heights.mean()) / _TABLE_SD_M
-        return float(residuals @ residuals), residuals, (slopes - slopes.mean(axis=0)) / _TABLE_SD_M
+        return (heights - heights.mean()) / _TABLE_SD_M, (slopes - slopes.mean(axis=0)) / _TABLE_SD_M
 
 
 def _prior(target: ViewTarget, arms_deg: float) -> Gaussian:

@@ -19,10 +19,30 @@ def movement(
     position on the canvas, dotted with `along[i]`.
     """
     anatomy = model.anatomy
-    slopes = offset_slopes(posture.rotations, model.directions[joint_rows(anatomy)])
-    rig = anatomy.skin_joints, anatomy.skin_weights, PARENTS, HINGE_JOINTS
-    frames = posture.rotations, slopes, posture.joints, posture.axes
-    return _rows(pairs, shares, along, posed, view[SHIFT_X:], model.directions, *rig, *frames)
+    by_shape = offset_slopes(posture.rotations, model.directions[joint_rows(anatomy)])
+    by_load = _joint_slopes(by_shape, posture.joints, posture.axes, PARENTS, HINGE_JOINTS)
+    rig = anatomy.skin_joints, anatomy.skin_weights, posture.rotations
+    return _rows(pairs, shares, along, posed, view[SHIFT_X:], model.directions, *rig, by_load)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _joint_slopes(by_shape: Floats, joints: Floats, axes: Floats, parents: Indices, hinge_joints: Indices) -> Floats:
+    """(joints, 6, components + hinges): how each joint's frame shifts, and then turns, about the origin."""
+    components = by_shape.shape[2]
+    slopes = np.zeros((len(joints), 6, components + len(axes)), np.float32)
+    for joint in range(len(joints)):
+        for row in range(3):
+            for component in range(components):
+                slopes[joint, row, component] = by_shape[joint, row, component]
+        mover = joint
+        for hinge in range(len(axes) - 1, -1, -1):
+            while mover > hinge_joints[hinge]:
+                mover = parents[mover]
+            for row in range(3 * (mover == hinge_joints[hinge])):
+                a, b, column = (row + 1) % 3, (row + 2) % 3, components + hinge
+                slopes[joint, row, column] = joints[mover, a] * axes[hinge, b] - joints[mover, b] * axes[hinge, a]
+                slopes[joint, 3 + row, column] = axes[hinge, row]
+    return slopes
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -35,23 +55,17 @@ def _rows(
     directions: Floats,
     skin_joints: Indices,
     skin_weights: Floats,
-    parents: Indices,
-    hinge_joints: Indices,
     rotations: Floats,
-    offset_slopes: Floats,
-    joints: Floats,
-    axes: Floats,
+    by_load: Floats,
 ) -> Floats:
-    components, hinges = directions.shape[2], len(axes)
-    rows = np.zeros((len(pairs), components + hinges + len(camera)), np.float32)
+    rows = np.zeros((len(pairs), by_load.shape[2] + len(camera)), np.float32)
     scale = np.exp(camera[2])
     nearness = scale / np.exp(camera[3])
-    # For each joint, the pull on the skin that it carries, and that pull's moment about the origin.
-    loads = np.empty((len(joints), 6), np.float32)
+    # For each joint, the force on the skin that it carries, and that force's moment about the origin.
+    loads = np.zeros((len(rotations), 6), np.float32)
     for index in range(len(pairs)):
         row = rows[index]
-        loads[:] = 0
-        for end in range(2):
+        for end in range(2 if shares[index] else 1):
             point, share = pairs[index, end], shares[index] if end else 1 - shares[index]
             x, y, z = posed[point, 0], posed[point, 1], posed[point, 2]
             growth = 1 / max(0.2, 1 - nearness * z)
@@ -75,21 +89,11 @@ def _rows(
                 for column, load in enumerate((gx, gy, gz, y * gz - z * gy, z * gx - x * gz, x * gy - y * gx)):
                     loads[joint, column] += load
             _add(row, directions[point], at_rest_x, at_rest_y, at_rest_z)
-        for joint in range(len(joints)):
+        for joint in range(len(loads)):
             if loads[joint, 0] != 0 or loads[joint, 1] != 0:
-                _add(row, offset_slopes[joint], loads[joint, 0], loads[joint, 1], loads[joint, 2])
-        for joint in range(len(joints) - 1, 0, -1):
-            for column in range(6):
-                loads[parents[joint], column] += loads[joint, column]
-        for hinge in range(hinges):
-            joint = hinge_joints[hinge]
-            gx, gy, gz = loads[joint, 0], loads[joint, 1], loads[joint, 2]
-            x, y, z = joints[joint, 0], joints[joint, 1], joints[joint, 2]
-            row[components + hinge] = (
-                axes[hinge, 0] * (loads[joint, 3] - y * gz + z * gy)
-                + axes[hinge, 1] * (loads[joint, 4] - z * gx + x * gz)
-                + axes[hinge, 2] * (loads[joint, 5] - x * gy + y * gx)
-            )
+                _add(row, by_load[joint], loads[joint, 0], loads[joint, 1], loads[joint, 2])
+                _add(row, by_load[joint, 3:], loads[joint, 3], loads[joint, 4], loads[joint, 5])
+                loads[joint] = 0
     return rows
 
 

@@ -6,6 +6,7 @@ the skin or stands off it, and never lies inside.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,8 @@ def _patches_worn(clothing: Clothing | None, photos: Sequence[ViewTarget], has_l
     return tuple(each for each in PATCHES if worn[each.garment] and not (each.zones and bare.issuperset(each.zones)))
 
 
-def _prior(patches: Sequence[Patch], clothing: Clothing | None) -> Gaussian:
+@lru_cache(maxsize=8)
+def _prior(patches: tuple[Patch, ...], clothing: Clothing | None) -> Gaussian:
     looseness = [_HAIR if each.garment in _ON_THE_HEAD else _LOOSENESS[clothing] for each in patches]
     mean, garment_sd, local_sd = np.reshape(looseness, (-1, 3)).T
     garments, facings = np.array([each.garment for each in patches]), np.array([each.facing for each in patches])

@@ -5,25 +5,36 @@ from numba import njit
 
 from bodyscan_gui.support.arrays import Floats, Indices
 
+_BANDS = 128
+
 
 @njit(cache=True, nogil=True, fastmath=True)
 def nearest(queries: Floats, among: Floats, normal_worth: float) -> Indices:
     """For each (x, y, normal x, normal y), the index of the closest in place and direction together."""
-    order = np.argsort(among[:, 1])
-    ranked = among[order]
-    starts = np.searchsorted(ranked[:, 1].copy(), queries[:, 1].copy())
-    found = np.zeros(len(queries), np.int64)
+    low = among[:, 1].min()
+    band_height = (among[:, 1].max() - low) / _BANDS + np.float32(1e-6)
+    # Level bands, each a linked list of its points: a query looks only as far up and down as its best so far.
+    first, following = np.full(_BANDS, -1, np.int32), np.empty(len(among), np.int32)
+    for index in range(len(among)):
+        band = int((among[index, 1] - low) / band_height)
+        first[band], following[index] = index, first[band]
+    found, worth = np.zeros(len(queries), np.int64), np.float32(normal_worth**2)
     for query in range(len(queries)):
         x, y, normal_x, normal_y = queries[query, 0], queries[query, 1], queries[query, 2], queries[query, 3]
-        best = 1e9
-        for direction in (1, -1):
-            index = starts[query] - (direction < 0)
-            while 0 <= index < len(ranked) and (ranked[index, 1] - y) ** 2 < best:
-                turned = (ranked[index, 2] - normal_x) ** 2 + (ranked[index, 3] - normal_y) ** 2
-                cost = (ranked[index, 0] - x) ** 2 + (ranked[index, 1] - y) ** 2 + normal_worth**2 * turned
-                if cost < best:
-                    best, found[query] = cost, order[index]
-                index += direction
+        own_band = min(_BANDS - 1, max(0, int((y - low) / band_height)))
+        best, closest = np.float32(1e9), 0
+        for band, direction in ((own_band, 1), (own_band - 1, -1)):
+            while 0 <= band < _BANDS:
+                if max(0, direction * (low + (band + (direction < 0)) * band_height - y)) ** 2 >= best:
+                    break
+                index = first[band]
+                while index >= 0:
+                    turned = (among[index, 2] - normal_x) ** 2 + (among[index, 3] - normal_y) ** 2
+                    cost = (among[index, 0] - x) ** 2 + (among[index, 1] - y) ** 2 + worth * turned
+                    best, closest = min(best, cost), index if cost < best else closest
+                    index = following[index]
+                band += direction
+        found[query] = closest
     return found
 
 

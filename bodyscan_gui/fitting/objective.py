@@ -7,14 +7,14 @@ The unknowns are the shape scores, the scores of clothes and hair (see `layer`),
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from bodyscan_gui.body.lying import LYING_LIMITS_RAD
 from bodyscan_gui.body.model import BodyModel
-from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.parts import HAS_GIRTHS
 from bodyscan_gui.body.prior import Gaussian
 from bodyscan_gui.body.skeleton import LIMITS_RAD
 from bodyscan_gui.body.typical import evidence_misfit, evidence_of
@@ -28,15 +28,34 @@ from bodyscan_gui.fitting.projection import Projection
 from bodyscan_gui.fitting.settings import FitSettings, Stage
 from bodyscan_gui.fitting.stance import stance_prior
 from bodyscan_gui.fitting.target import ViewTarget
-from bodyscan_gui.support.arrays import Floats
+from bodyscan_gui.support.arrays import Floats, Indices
 
 _EVIDENCE_TERMS = {"stature_cm": "height", "weight_kg": "mass"}
 _KEYPOINT_REACH = 2.5
 """In standard deviations: a keypoint further off than this is likely to be wrong."""
 _LOST_ENERGY = 1e9
-_HAS_GIRTHS = np.isin(list(Part), [Part.TRUNK, Part.THIGH, Part.SHANK])
 _REPEAT_LIKENESS = 0.7
 """The correlation of errors between shots from one direction, which share the person's clothes and hair."""
+
+
+class Term(NamedTuple):
+    """The residuals of one term of a view. `pairs`, `shares` and `along` are as `jacobian.movement` takes them."""
+
+    energy: float
+    residuals: Floats
+    pairs: Indices
+    shares: Floats
+    along: Floats
+    by_edge: Floats
+
+
+class OutlineRows(NamedTuple):
+    """One view's outline, with the view's weight in it."""
+
+    residuals: Floats
+    jacobian: Floats
+    columns: Indices
+    """The unknown that each of the Jacobian's columns is for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +65,7 @@ class Quadratic:
     terms: dict[str, float]
     gradient: Floats
     hessian: Floats
-    outlines: list[tuple[Floats, Floats]]
-    """Each outline's share of the shape's gradient, and of its rows of the Hessian (components, unknowns)."""
+    outlines: list[OutlineRows]
 
     @property
     def energy(self) -> float:
@@ -126,30 +144,33 @@ class Objective:
 
         by_score = self.layer.slopes(unknowns[worn])
         projections = self.project(unknowns, points)
-        outlines: list[tuple[Floats, Floats]] = []
+        outlines, everything = [], np.arange(len(unknowns))
         for target, seen, view, weight in zip(self.targets, projections, self.views, self._view_weights, strict=True):
+            found = {"outline": self._outline_term(target, seen, stage)} if stage else {}
+            found["keypoints"] = self._keypoint_term(target, seen, stage)
+            for name, term in found.items():
+                terms[name] += weight * term.energy
+            _, *columns = zip(*found.values(), strict=True)
+            residuals, pairs, shares, along, by_edge = (np.concatenate(each) for each in columns)
+            root = np.float32(weight**0.5)
+            residuals, jacobian = root * residuals, seen.slopes(pairs, shares, root * along)
+            jacobian[:, EDGE - VIEW_SIZE] = root * by_edge
+            if target.is_lying:
+                contact, by_contact = self._tables[target].contact_residuals(seen)
+                terms["pose prior"] += weight * contact @ contact
+                residuals, jacobian = np.r_[residuals, root * contact], np.r_[jacobian, root * by_contact]
+            elif self.layer.patches:
+                jacobian[:, worn] *= by_score
             shared = shape if target.is_lying else slice(worn.stop)
             own = slice(shared.stop, None)
-            found = {"keypoints": self._keypoint_term(target, seen, stage)}
-            if stage is not None:
-                found["outline"] = self._outline_term(target, seen, stage)
-            if target.is_lying:
-                found["pose prior"] = self._tables[target].contact_term(seen)
-            squares, slopes = {}, {}
-            for name, (energy, residuals, jacobian) in found.items():
-                terms[name] += weight * energy
-                if self.layer.patches and not target.is_lying:
-                    jacobian[:, worn] *= by_score
-                squares[name], slopes[name] = weight * (jacobian.T @ jacobian), weight * (residuals @ jacobian)
-            square, slope = reduce(np.add, squares.values()), reduce(np.add, slopes.values())
+            square, slope = jacobian.T @ jacobian, residuals @ jacobian
             for rows, local_rows in ((shared, shared), (view, own)):
                 gradient[rows] += slope[local_rows]
                 hessian[rows, shared] += square[local_rows, shared]
                 hessian[rows, view] += square[local_rows, own]
-            if stage is not None:
-                coupling, of_outline = np.zeros((shape.stop, len(unknowns))), squares["outline"][shape]
-                coupling[:, shared], coupling[:, view] = of_outline[:, shared], of_outline[:, own]
-                outlines.append((slopes["outline"][shape], coupling))
+            if stage:
+                count, used = len(found["outline"].residuals), np.concatenate([everything[shared], everything[view]])
+                outlines.append(OutlineRows(residuals[:count], jacobian[:count], used))
         return Quadratic({name: float(value) for name, value in terms.items()}, gradient, hessian, outlines)
 
     def _view_prior(self) -> Gaussian:
@@ -165,23 +186,21 @@ class Objective:
         precision = block_diag(*(prior.precision for prior in priors))
         return Gaussian(np.concatenate([prior.mean for prior in priors])[order], precision[np.ix_(order, order)])
 
-    def _keypoint_term(self, target: ViewTarget, seen: Projection, stage: Stage | None) -> tuple[float, Floats, Floats]:
+    def _keypoint_term(self, target: ViewTarget, seen: Projection, stage: Stage | None) -> Term:
         spreads = target.keypoint_spreads[:, None] * (self.settings.keypoint_inflation if stage else 1)
         misses = (seen.places[self._keypoints] - target.keypoint_places) / spreads
         # At the start every keypoint is far off, and none may be given up.
         reach = _KEYPOINT_REACH if stage else 1000.0
         fading = 1 + (misses**2).sum(axis=1, keepdims=True) / reach**2
         along = np.divide(self._keypoint_axes, np.repeat(spreads * np.sqrt(fading), 2, axis=0), dtype=np.float32)
-        shares = np.zeros(len(along), np.float32)
-        jacobian = seen.slopes(self._keypoint_pairs, shares, along)
-        return reach**2 * np.log(fading).sum(), (misses / np.sqrt(fading)).astype(np.float32).ravel(), jacobian
+        residuals, zeros = (misses / np.sqrt(fading)).astype(np.float32).ravel(), np.zeros(len(along), np.float32)
+        return Term(reach**2 * np.log(fading).sum(), residuals, self._keypoint_pairs, zeros, along, zeros)
 
-    def _outline_term(self, target: ViewTarget, seen: Projection, stage: Stage) -> tuple[float, Floats, Floats]:
+    def _outline_term(self, target: ViewTarget, seen: Projection, stage: Stage) -> Term:
         settings = self.settings
         pairs, shares, rim, lengths = seen.rim(seen.folds(), target, stage.spacing_m)
         if len(rim) == 0:
-            shared = self.shape.stop + LYING_SIZE if target.is_lying else self.worn.stop
-            return _LOST_ENERGY, np.zeros(0), np.zeros((0, shared + VIEW_SIZE))
+            return Term(_LOST_ENERGY, lengths, pairs, shares, rim[:, :2], lengths)
         coarseness = stage.reach_m / settings.stages[-1].reach_m
         variance = settings.outline_sd_m**2 * settings.outline_correlation_m * coarseness
         parts = self.model.parts[pairs[:, 0]]
@@ -198,15 +217,13 @@ class Objective:
             stage.reach_m * np.array([alike, alike if target.is_lying else settings.outside_reach]),
         )
         if stage.adapts_trust and not target.is_lying:
-            on_girths = _HAS_GIRTHS[parts]
-            square_gap = energies[_HAS_GIRTHS].sum() * variance / (lengths[on_girths].sum() + stage.spacing_m)
+            on_girths = HAS_GIRTHS[parts]
+            square_gap = energies[HAS_GIRTHS].sum() * variance / (lengths[on_girths].sum() + stage.spacing_m)
             energy_factor, trust = _trust(float(square_gap), settings)
-            energies[_HAS_GIRTHS] *= energy_factor
+            energies[HAS_GIRTHS] *= energy_factor
             weights[on_girths] *= trust
         roots = np.sqrt(weights)
-        jacobian = seen.slopes(pairs, shares, normals * roots[:, None])
-        jacobian[:, EDGE - VIEW_SIZE] = roots
-        return energies.sum(), -gaps * roots, jacobian
+        return Term(energies.sum(), -gaps * roots, pairs, shares, normals * roots[:, None], roots)
 
 
 def _trust(square_gap_m2: float, settings: FitSettings) -> tuple[float, float]:

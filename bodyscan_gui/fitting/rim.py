@@ -19,14 +19,15 @@ def find_folds(projected: Floats, faces: Indices, edges: Indices) -> Indices:
     """(folds, 2) vertex pairs, with the body on the left when y is up."""
     facing = np.empty(len(faces), np.bool_)
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        # Unsigned indices save a test for counting from the end.
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
         ax, ay = projected[a, 0], projected[a, 1]
         facing[face] = (projected[b, 0] - ax) * (projected[c, 1] - ay) > (projected[c, 0] - ax) * (projected[b, 1] - ay)
     folds = np.empty((len(edges), 2), np.int32)
     count = 0
     for edge in range(len(edges)):
-        forward = facing[edges[edge, 2]]
-        if forward != facing[edges[edge, 3]]:
+        forward = facing[np.uint32(edges[edge, 2])]
+        if forward != facing[np.uint32(edges[edge, 3])]:
             folds[count, 0] = edges[edge, 0 if forward else 1]
             folds[count, 1] = edges[edge, 1 if forward else 0]
             count += 1
@@ -58,8 +59,8 @@ def sample_rim(
         dx, dy = segments[fold, 2] - x0, segments[fold, 3] - y0
         length = np.sqrt(dx * dx + dy * dy)
         # Fingers and toes have hundreds of short folds. A few, picked by a hash, stand for them all.
-        stands_for = max(length, spacing / 2)
-        if length <= stands_for * ((folds[fold, 0] + 31 * folds[fold, 1]) * _GOLDEN_RATIO % 1):
+        stands_for, hashed = max(length, spacing / 2), (folds[fold, 0] + 31 * folds[fold, 1]) * _GOLDEN_RATIO
+        if length <= stands_for * (hashed - np.floor(hashed)):
             continue
         pieces = int(length / spacing) + 1
         for piece in range(pieces):
@@ -122,16 +123,18 @@ def _sort_into_bands(segments: Floats, half_height: float) -> tuple[Indices, Flo
 def fill(points_px: Floats, folds: Indices, width: int, height: int) -> Mask:
     """The pixels whose centres the mesh covers."""
     steps = np.zeros((height, width + 1), np.int8)
+    left, right = np.full(height, width), np.zeros(height, np.int64)
     for fold in range(len(folds)):
         a, b = folds[fold, 0], folds[fold, 1]
         ax, ay, bx, by = points_px[a, 0], points_px[a, 1], points_px[b, 0], points_px[b, 1]
         for y in range(max(0, int(np.ceil(min(ay, by)))), min(height, int(np.ceil(max(ay, by))))):
-            x = int(np.ceil(ax + (y - ay) / (by - ay) * (bx - ax)))
-            steps[y, min(width, max(0, x))] += 1 if by > ay else -1
-    covered = np.empty((height, width), np.bool_)
+            x = min(width, max(0, int(np.ceil(ax + (y - ay) / (by - ay) * (bx - ax)))))
+            steps[y, x] += 1 if by > ay else -1
+            left[y], right[y] = min(left[y], x), max(right[y], x)
+    covered = np.zeros((height, width), np.bool_)
     for y in range(height):
         winding = 0
-        for x in range(width):
+        for x in range(left[y], right[y]):
             winding += steps[y, x]
             covered[y, x] = winding != 0
     return covered

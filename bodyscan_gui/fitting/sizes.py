@@ -52,8 +52,11 @@ class SizeCheck:
 def check_sizes(quadratic: "Quadratic", inverse: Floats, by_weight: Floats) -> SizeCheck:
     """`inverse` is the Hessian's, and `by_weight` (components,) the usual shape's slope by log weight."""
     count = len(by_weight)
-    slopes = np.array([by_weight @ gradient for gradient, _ in quadratic.outlines])
-    couplings = np.array([by_weight @ rows for _, rows in quadratic.outlines])
+    slopes, couplings = np.zeros(len(quadratic.outlines)), np.zeros((len(quadratic.outlines), len(inverse)))
+    for view, (residuals, jacobian, columns) in enumerate(quadratic.outlines):
+        rows = jacobian.astype(float)
+        heavier = rows[:, :count] @ by_weight
+        slopes[view], couplings[view, columns] = heavier @ residuals, heavier @ rows
 
     def excess(slope: float, coupling: Floats) -> Excess:
         following = inverse @ coupling

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bodyscan_gui.body.model import BodyModel
-from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.parts import HAS_GIRTHS
 from bodyscan_gui.body.typical import TAPE_SD_SHARE
 from bodyscan_gui.core.quantities import Z_90, Estimate, ValueSource, describe
 from bodyscan_gui.fitting.fit import Fit, ViewFit
@@ -143,7 +143,7 @@ def _capture_doubt(fit: Fit) -> float:
 
 
 def _gap_mm(views: Sequence[ViewFit]) -> float:
-    gaps = [view.gap_mm[np.isin(view.part, [Part.TRUNK, Part.THIGH, Part.SHANK])] for view in views]
+    gaps = [view.gap_mm[HAS_GIRTHS[view.part]] for view in views]
     return float(np.sqrt(np.mean(np.minimum(np.abs(np.concatenate([*gaps, [_CLEAN_GAP_MM]])), _GAP_CAP_MM) ** 2)))
 
 

@@ -213,10 +213,10 @@ def test_a_ragged_side_view_is_trusted_less_than_a_clean_one(woman):
         unknowns = np.concatenate([fit_of_mask.shape, *(view.parameters for view in fit_of_mask.views)])
         trusting = replace(DEFAULT_SETTINGS, least_trust=DEFAULT_SETTINGS.most_trust)
         adapted, full = (
-            Objective(woman.model, WOMAN, targets, each).linearise(unknowns, each.stages[-1]).outlines[1][1][0, 0]
+            Objective(woman.model, WOMAN, targets, each).linearise(unknowns, each.stages[-1]).outlines[1].jacobian[:, 0]
             for each in (DEFAULT_SETTINGS, trusting)
         )
-        return adapted / full
+        return (adapted @ adapted) / (full @ full)
 
     assert share_of_full_trust(side.mask) > 0.9
     assert share_of_full_trust(image > 0) < 0.5
