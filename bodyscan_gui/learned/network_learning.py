@@ -1,21 +1,17 @@
-"""Training the residual network of Qiao et al. (2024), with their uncertainty-weighted loss."""
+"""Training the residual network of Qiao et al. (2024). It is small, so NumPy serves, and no install needs PyTorch."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import pad_sequence
-from torch.optim.adamw import adamw
 
-from bodyscan_gui.learned.regressor import forward
+from bodyscan_gui.learned.regressor import RESIDUAL_LAYERS, forward
 from bodyscan_gui.support.arrays import Floats
 from bodyscan_gui.support.progress import Progress
 
 # The paper's: about 16,000 weights, and Adam at this rate for this many epochs.
-_WIDTHS = (64, 64, 64, 64)
+_WIDTH, _DEPTH = 64, 4
 _EPOCHS = 100
 _LEARNING_RATE = 0.01
 # The paper gives none of these. Only the residual branches drop out, which did best on the training people.
@@ -24,73 +20,60 @@ _WEIGHT_DECAY = 1.0
 _BATCH_ROWS = (128, 512)
 
 
-def uncertainty_weighted_loss(errors: torch.Tensor, weights: torch.Tensor, log_sigma: torch.Tensor) -> torch.Tensor:
-    """Σᵢ mean squared errorᵢ / 2σᵢ² + log σᵢ over the targets i. `weights` (..., rows, targets) is zero at a gap."""
-    totals = weights.sum(-2)
-    squared = (weights * errors**2).sum(-2) / totals.clamp(min=1e-9)
-    return ((squared / (2 * torch.exp(2 * log_sigma)) + log_sigma) * (totals > 0)).sum()
+def loss_gradients(
+    unknowns: Sequence[Floats], x: Floats, y: Floats, weights: Floats, dropout: Mapping[int, Floats]
+) -> list[Floats]:
+    """Of Σᵢ mean squared errorᵢ / 2σᵢ² + log σᵢ over the targets i, by each layer and then by log σ.
+
+    `x`, `y` and `weights` are (networks, rows, columns), and a weight is zero at a gap. log σ is (networks, 1, targets).
+    """
+    *layers, log_sigma = unknowns
+    estimates, inputs, slopes = forward(layers, x, dropout)
+    totals = weights.sum(axis=1, keepdims=True)
+    by_output = (estimates - y) * weights * (np.exp(-2 * log_sigma) / totals.clip(min=1e-9))
+    gradients = [(totals > 0) - (by_output * (estimates - y)).sum(axis=1, keepdims=True)]
+    for depth, layer in reversed(list(enumerate(layers))):
+        by_sum = by_output * slopes[depth] if depth < len(slopes) else by_output
+        gradients.append(np.concatenate([by_sum.sum(axis=1, keepdims=True), inputs[depth].mT @ by_sum], axis=1))
+        if depth:
+            by_input = by_sum @ layer[:, 1:].mT
+            by_output = by_input + by_output if depth in RESIDUAL_LAYERS else by_input
+    return gradients[::-1]
 
 
 def train_networks(
-    lessons: Sequence[tuple[Floats, Floats, Floats]], seed: int, progress: Progress
+    samples: Sequence[tuple[Floats, Floats, Floats]], seed: int, progress: Progress
 ) -> list[tuple[Floats, ...]]:
-    """The layers of one network for each lesson: standardised inputs and targets (NaN for a gap), and row weights.
+    """The layers of one network for each sample: standardised inputs and targets (NaN for a gap), and row weights.
 
-    The networks share no weight. They are trained as one stack because a step's cost is mostly torch's overhead.
+    The networks share no weight. They are trained as one stack, which spares the overhead of many small calls.
     """
-    random = torch.Generator().manual_seed(seed)
-    arrays = [(x, np.nan_to_num(y), ~np.isnan(y) * row_weights[:, None]) for x, y, row_weights in lessons]
-    # (networks, rows, columns); a row of padding has no weight.
+    random, count = np.random.default_rng(seed), max(len(each[0]) for each in samples)
+    arrays = [(x, np.nan_to_num(y), ~np.isnan(y) * row_weights[:, None]) for x, y, row_weights in samples]
+    # A row of padding has no weight.
     x, y, weights = (
-        pad_sequence([torch.tensor(each, dtype=torch.float32) for each in part], batch_first=True)
+        np.array([np.pad(each, ((0, count - len(each)), (0, 0))) for each in part], np.float32)
         for part in zip(*arrays, strict=True)
     )
-    layers = [
-        ((2 * torch.rand(1 + before, after, generator=random) - 1) / math.sqrt(before)).repeat(len(x), 1, 1)
-        for before, after in itertools.pairwise((x.shape[2], *_WIDTHS, y.shape[2]))
+    starts = [
+        random.uniform(-1, 1, (1 + before, after)) / math.sqrt(before)
+        for before, after in itertools.pairwise((x.shape[2], *[_WIDTH] * _DEPTH, y.shape[2]))
     ]
-    log_sigma = torch.zeros(len(x), y.shape[2])
-    unknowns = [each.requires_grad_() for each in (*layers, log_sigma)]
-    step_layers, step_sigma = _adamw(layers, _WEIGHT_DECAY), _adamw([log_sigma], 0.0)
-    batches = math.ceil(x.shape[1] / np.clip(x.shape[1] / 4, *_BATCH_ROWS))
-
-    def drop(active: torch.Tensor) -> torch.Tensor:
-        return active * ((torch.rand(active.shape[1:], generator=random) > _DROPOUT) / (1 - _DROPOUT))
-
-    with _one_thread():
-        for epoch in range(_EPOCHS):
-            progress(epoch / _EPOCHS, "Training the networks")
-            rate = _LEARNING_RATE * (1 + math.cos(math.pi * epoch / _EPOCHS)) / 2
-            for rows in torch.randperm(x.shape[1], generator=random).chunk(batches):
-                errors = forward(layers, x[:, rows], torch.relu, drop) - y[:, rows]
-                loss = uncertainty_weighted_loss(errors, weights[:, rows], log_sigma)
-                *by_layer, by_sigma = torch.autograd.grad(loss, unknowns)
-                step_layers(by_layer, rate)
-                step_sigma([by_sigma], rate)
-    return list(zip(*(layer.detach().numpy().astype(float) for layer in layers), strict=True))
-
-
-def _adamw(unknowns: list[torch.Tensor], decay: float) -> Callable[[list[torch.Tensor], float], None]:
-    """A step from gradients and a rate. torch's optimiser class would load its compiler, which takes seconds."""
-    means, squares = ([torch.zeros_like(each) for each in unknowns] for _ in range(2))
-    counts = [torch.zeros(()) for _ in unknowns]
-    usual = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False, "fused": True}
-
-    @torch.no_grad()
-    def step(gradients: list[torch.Tensor], rate: float) -> None:
-        # The fused kernel reads memory in order.
-        gradients = [each.contiguous() for each in gradients]
-        adamw(unknowns, gradients, means, squares, [], counts, lr=rate, weight_decay=decay, **usual)
-
-    return step
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The matrices are too small to share out, and one thread gives the same model on every run."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    unknowns = [np.array([each] * len(x), np.float32) for each in (*starts, np.zeros((1, y.shape[2])))]
+    means, squares = ([np.zeros_like(each) for each in unknowns] for _ in range(2))
+    batches, steps = math.ceil(count / np.clip(count / 4, *_BATCH_ROWS)), itertools.count(1)
+    for epoch in range(_EPOCHS):
+        progress(epoch / _EPOCHS, "Training the networks")
+        rate = _LEARNING_RATE * (1 + math.cos(math.pi * epoch / _EPOCHS)) / 2
+        for rows, step in zip(np.array_split(random.permutation(count), batches), steps, strict=False):
+            kept = random.random((len(RESIDUAL_LAYERS), len(rows), _WIDTH), np.float32) > _DROPOUT
+            dropout = dict(zip(RESIDUAL_LAYERS, kept / np.float32(1 - _DROPOUT), strict=True))
+            gradients = loss_gradients(unknowns, x[:, rows], y[:, rows], weights[:, rows], dropout)
+            # AdamW (Loshchilov and Hutter 2019). σ does not decay.
+            for layer in unknowns[:-1]:
+                layer *= 1 - rate * _WEIGHT_DECAY
+            for unknown, mean, square, gradient in zip(unknowns, means, squares, gradients, strict=True):
+                mean += 0.1 * (gradient - mean)
+                square += 0.001 * (gradient**2 - square)
+                unknown -= rate / (1 - 0.9**step) * mean / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+    return list(zip(*(layer.astype(float) for layer in unknowns[:-1]), strict=True))

@@ -1,8 +1,7 @@
 """A trained model for one sex: a linear map or a small residual network, with its intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,20 +12,22 @@ RESIDUAL_LAYERS = (1, 2)
 
 
 def forward(
-    layers: Sequence[Any],
-    x: Any,
-    rectify: Callable[[Any], Any] = lambda x: x.clip(min=0),
-    drop: Callable[[Any], Any] = lambda x: x,
-) -> Any:
-    """Each layer is (..., 1 + inputs, outputs), its bias first. One alone is a linear map. Training passes tensors."""
-    *hidden, last = layers
-    for depth, layer in enumerate(hidden):
-        active = rectify(_affine(layer, x))
-        x = x + drop(active) if depth in RESIDUAL_LAYERS else active
-    return _affine(last, x)
+    layers: Sequence[Floats], x: Floats, dropout: Mapping[int, Floats] | None = None
+) -> tuple[Floats, list[Floats], list[Floats]]:
+    """Return the output and, for training, each layer's input and the slope of each hidden layer's rectifier.
+
+    Each layer is (..., 1 + inputs, outputs), its bias first. One alone is a linear map. `dropout` has factors by depth.
+    """
+    inputs, slopes = [x], []
+    for depth, layer in enumerate(layers[:-1]):
+        sums = _affine(layer, x)
+        slopes.append((sums > 0) * dropout[depth] if dropout and depth in dropout else sums > 0)
+        sums *= slopes[-1]
+        inputs.append(x := x + sums if depth in RESIDUAL_LAYERS else sums)
+    return _affine(layers[-1], x), inputs, slopes
 
 
-def _affine(layer: Any, x: Any) -> Any:
+def _affine(layer: Floats, x: Floats) -> Floats:
     return layer[..., :1, :] + x @ layer[..., 1:, :]
 
 
@@ -51,7 +52,7 @@ class Regressor:
 
     def __call__(self, inputs: Floats) -> Floats:
         """(rows, inputs) to (rows, targets)."""
-        standard = forward(self.layers, (inputs - self.input_centre) / self.input_scale)
+        standard = forward(self.layers, (inputs - self.input_centre) / self.input_scale)[0]
         return self.output_centre + self.output_scale * standard
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 
 from bodyscan_gui.core.patient import Sex
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.learned.network_learning import train_networks
 from bodyscan_gui.learned.regressor import Regressor
 from bodyscan_gui.learned.ridge import ridge, with_same_gaps
 from bodyscan_gui.learned.scope import LEAST_PEOPLE, conformal_level
 from bodyscan_gui.support.arrays import Floats, Indices
-from bodyscan_gui.support.extras import require_torch
 from bodyscan_gui.support.progress import Progress, silent
 
 FOLDS = 5
@@ -88,11 +88,8 @@ def fit(
         for blank, sample in zip(blanks, samples, strict=True)
     ]
     if method is TrainingMethod.NETWORK:
-        require_torch()
-        from bodyscan_gui.learned.network_learning import train_networks
-
-        lessons = [(x, y, sample.once_each) for (x, y), sample in zip(standard, samples, strict=True)]
-        learned = train_networks(lessons, seed, progress)
+        weighted = [(x, y, sample.once_each) for (x, y), sample in zip(standard, samples, strict=True)]
+        learned = train_networks(weighted, seed, progress)
     else:
         progress(0, "Fitting the linear maps")
         learned = [(_linear_map(x, y, sample.subjects),) for (x, y), sample in zip(standard, samples, strict=True)]

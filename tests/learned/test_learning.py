@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
-from bodyscan_gui.learned.network_learning import uncertainty_weighted_loss
+from bodyscan_gui.learned.network_learning import loss_gradients
+from bodyscan_gui.learned.regressor import forward
 from bodyscan_gui.learned.regressor_learning import TrainingMethod, TrainingSet, fit, folds_of, left_out
 
 
@@ -42,13 +42,20 @@ def test_networks_that_are_trained_together_learn_nothing_from_each_other():
     assert other(x[:70])[:, 0] == pytest.approx(50 - x[:70, 0], abs=0.4)
 
 
-def test_the_loss_is_least_where_each_sigma_is_its_targets_error():
-    errors, weights = torch.tensor([[3.0, 0.5], [-3.0, 99.0]]), torch.tensor([[1.0, 1.0], [1.0, 0.0]])
-    log_sigma = torch.tensor([3.0, 0.5]).log().requires_grad_()
-    loss = uncertainty_weighted_loss(errors, weights, log_sigma)
-    loss.backward()
-    assert loss.item() == pytest.approx(1 + np.log(1.5))
-    assert log_sigma.grad.tolist() == pytest.approx([0, 0], abs=1e-6)
+def test_the_gradients_are_those_of_the_papers_loss():
+    random = np.random.default_rng(0)
+    unknowns = [random.normal(size=(1, *size)) / 2 for size in ((4, 5), (6, 5), (6, 5), (6, 5), (6, 2), (1, 2))]
+    x, y, weights = random.normal(size=(1, 9, 3)), random.normal(size=(1, 9, 2)), random.integers(3, size=(1, 9, 2))
+    dropout = {depth: 2 * random.integers(2, size=(9, 5)) for depth in (1, 2)}
+
+    def loss(at, step):
+        *layers, log_sigma = (each + step if number == at else each for number, each in enumerate(unknowns))
+        squared = np.average((forward(layers, x, dropout)[0] - y) ** 2, axis=1, weights=weights)
+        return (squared / (2 * np.exp(log_sigma) ** 2) + log_sigma).sum()
+
+    for at, gradient in enumerate(loss_gradients(unknowns, x, y, weights, dropout)):
+        step = 1e-6 * random.normal(size=gradient.shape)
+        assert loss(at, step) - loss(at, -step) == pytest.approx(2 * np.vdot(gradient, step), rel=1e-5)
 
 
 def test_repeats_of_a_person_never_teach_their_own_estimate():

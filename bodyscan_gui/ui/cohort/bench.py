@@ -105,8 +105,6 @@ class CohortJobs(QObject):
         def work(progress: Progress) -> Path:
             from bodyscan_gui.research.train import train_model
 
-            if method == "network":
-                self._jobs.engine.load("torch")
             train_model(results, reference, out, method=method, overwrite=True, progress=progress)
             return out
 
@@ -144,7 +142,6 @@ class CohortJobs(QObject):
         def work(progress: Progress) -> Path:
             from bodyscan_gui.research.validation.validate import PDF_NAME, validate
 
-            self._jobs.engine.load("torch")
             validate(results, reference, folder, model=model, compare=[other] if other else [], progress=progress)
             return folder / PDF_NAME
 
