@@ -25,7 +25,7 @@ def loss_gradients(
 ) -> list[Floats]:
     """Of Σᵢ mean squared errorᵢ / 2σᵢ² + log σᵢ over the targets i, by each layer and then by log σ.
 
-    `x`, `y` and `weights` are (networks, rows, columns), and a weight is zero at a gap. log σ is (networks, 1, targets).
+    `x`, `y` and `weights` are (networks, rows, columns), with no weight at a gap. log σ is (networks, 1, targets).
     """
     *layers, log_sigma = unknowns
     estimates, inputs, slopes = forward(layers, x, dropout)

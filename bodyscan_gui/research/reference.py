@@ -54,6 +54,13 @@ def reference_name(title: str) -> str:
     return _ALIASES.get(name := column_name(title), name)
 
 
+def reference_columns(path: Path) -> list[str]:
+    """The columns that could be a target, name subgroups or hold another method's values."""
+    table = read_table(path, aliases=_ALIASES)
+    unusable = {"id", "subject", *own_columns(table)}
+    return [name for name in table if name not in unusable and table[name].any()]
+
+
 def read_reference(
     path: Path, targets: Sequence[str] = (), groups: Sequence[str] = (), compared: Sequence[str] = ()
 ) -> Reference:

@@ -115,21 +115,33 @@ def test_a_closed_cohort_leaves_memory(nurse):
 
 
 def test_a_table_of_tape_measures_opens_and_is_validated(nurse, window, tmp_path):
-    rows = "".join(f"{number},M,{180 if number else 18},90,50,{98 + number}\n" for number in range(4))
+    rows = "".join(f"{number},M,{180 if number else 18},90,50,{98 + number}\n" for number in range(7))
     (tmp_path / "tape.csv").write_text("id,sex,height_cm,weight_kg,age_y,waist_iliac_cm\n" + rows)
-    (tmp_path / "dxa.csv").write_text("id,dxa_fat_pct\n1,27\n2,30\n3,29\n")
+    (tmp_path / "dxa.csv").write_text(
+        "id,DXA body fat (%),fat_kg,BodPod,Site\n" + "".join(f"{n},{26 + n},25,{24 + n},{n // 4}\n" for n in range(7))
+    )
     nurse.answer(tmp_path / "tape.csv", "composition.csv")
     nurse.click(window.predict)
     wait_until(window.browser.isVisible)
-    assert (ids(window), window.browser.correct.isVisible()) == (["0", "1", "2", "3"], False)
+    assert (ids(window), window.browser.correct.isVisible()) == ([*"0123456"], False)
     assert "Height must be" in nurse.reads(window)
     assert 24 < window.table.shown[1].cells["fat_pct"] < 34
     assert [action.isEnabled() for action in window.train.menu().actions()] == [False, False, True]
-    nurse.answer(tmp_path / "dxa.csv", shutil.copy(tmp_path / "composition.csv", tmp_path / "other.csv"))
-    window.validate.menu().actions()[2].trigger()
-    settle(window)
-    people = pd.read_csv(next(tmp_path.glob("validation*/validation.csv")), index_col="method")["people"]
-    assert (people["reported"], people["other.csv"]) == (3, 3)
+
+    def fill(dialog):
+        for name, role in (("dxa_fat_pct", "targets"), ("site", "groups"), ("bodpod", "compare")):
+            dialog.roles[name].buttons[role].click()
+        dialog.other.path = shutil.copy(tmp_path / "composition.csv", tmp_path / "other.csv")
+        dialog.confirm.click()
+
+    nurse.answer(tmp_path / "dxa.csv", fill)
+    nurse.click(window.validate)
+    wait_until(lambda: window.notice.text)
+    table = pd.read_csv(next(tmp_path.glob("validation*/validation.csv")))
+    assert (set(table["measure"]), set(table["group"])) == ({"fat_pct"}, {"All", "site 0", "site 1"})
+    everybody = table.query("group == 'All'").set_index("method")
+    assert (everybody["people"]["reported"], everybody["people"]["other.csv"]) == (6, 6)
+    assert everybody["bias"]["bodpod"] == -2
 
 
 def test_a_dxa_row_with_no_body_found_takes_a_box(nurse, window, tmp_path):
@@ -247,17 +259,15 @@ def test_a_table_that_no_batch_wrote_is_refused(nurse, window, tmp_path):
     assert "Open the results of a batch" in window.notice.text
 
 
-def test_a_model_is_trained_validated_chosen_and_named_on_the_report(nurse, window, tmp_path):
+def test_a_model_is_trained_chosen_and_named_on_the_report(nurse, window, tmp_path):
     write_demo_cohort(tmp_path, people=40)
     pattern = tmp_path / "masks" / "{id}_{view}.png"
     run_batch(tmp_path / "people.csv", tmp_path / "results.csv", pattern=pattern, jobs=1, weight_check=False)
     window.open_results(tmp_path / "results.csv")
     settle(window)
-    for menu, replies in ((window.validate, ["reference.csv"]), (window.train, ["reference.csv", "ours.npz"])):
-        nurse.answer(*(tmp_path / name for name in replies))
-        menu.menu().actions()[0].trigger()
-        settle(window)
-    assert len(list(tmp_path.glob("validation*/validation.*"))) == 2
+    nurse.answer(tmp_path / "reference.csv", tmp_path / "ours.npz")
+    window.train.menu().actions()[0].trigger()
+    settle(window)
     nurse.click(window.offer)
     window.close()
 

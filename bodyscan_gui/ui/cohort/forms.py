@@ -1,17 +1,24 @@
-"""The dialogs that start a registration, and the scoring of a BMI network."""
+"""The dialogs that start a validation, a registration and the scoring of a BMI network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.ui.widgets.files import TABLES, ask_file, ask_folder, pattern
+from bodyscan_gui.ui.widgets.files import MODELS, TABLES, ask_file, ask_folder, pattern
 from bodyscan_gui.ui.widgets.form import FormDialog
-from bodyscan_gui.ui.widgets.parts import OneLine, button, captioned, column, frame, row
+from bodyscan_gui.ui.widgets.parts import OneLine, button, captioned, column, frame, label, row, scrolled
 from bodyscan_gui.ui.widgets.segments import Segments
 
+_ABOUT_VALIDATING = (
+    "Without a model, the results' own values are scored. Every measure of the reference is scored, unless you mark "
+    "some as targets. A column can instead name subgroups, or hold another method's values."
+)
+_ROLES = {"": "Automatic", "targets": "Target", "groups": "Subgroups", "compare": "Other method"}
+"""By the argument of `validate` that takes such columns."""
 _ABOUT_REGISTERING = (
     "The scans of one folder become a shape space. Numbers in a table of attributes, such as age and weight, become "
     "its sliders; each row's id is a scan's name. If you stop, choose the same folders again to resume."
@@ -40,6 +47,28 @@ class PathChoice(QWidget):
         if path := self._ask(self):
             self.path = path
             self._name.setText(path.name)
+
+
+class ValidateDialog(FormDialog):
+    """`start` gets keyword arguments for `validate`."""
+
+    def __init__(self, parent: QWidget, columns: Sequence[str], start: Callable[[dict[str, Any]], object]) -> None:
+        self.model = PathChoice("None", partial(ask_file, title="The trained model", kinds=MODELS))
+        self.other = PathChoice("None", partial(ask_file, title="Other results of the same IDs", kinds=TABLES))
+        self.roles = {name: Segments(_ROLES, "") for name in columns}
+        table = scrolled(column(*(captioned(name, each, 200) for name, each in self.roles.items()), None, gap=4))
+        table.setMinimumSize(600, min(300, 40 * len(columns)))
+
+        def submit() -> None:
+            chosen: dict[str, Any] = {
+                role: [name for name, each in self.roles.items() if each.value == role] for role in _ROLES if role
+            }
+            chosen["compare"] += filter(None, [self.other.path])
+            start(chosen | {"model": self.model.path})
+
+        rows = captioned("Trained model", self.model), captioned("Other results", self.other)
+        heading = label("The reference's columns", "heading")
+        super().__init__(parent, "Validate", _ABOUT_VALIDATING, "Validate", submit, *rows, heading, table)
 
 
 class RegisterDialog(FormDialog):

@@ -44,10 +44,8 @@ class Entry:
     @classmethod
     def of(cls, position: int, row: "Row") -> "Entry":
         overlaps = [value for name, value in row.items() if name.startswith("iou_") and isinstance(value, float)]
-        return cls(
-            position,
-            {name: row.get(name) for name in (*NAMES, "message_codes")} | {"overlap": min(overlaps, default=None)},
-        )
+        cells = {name: row.get(name) for name in (*NAMES, "message_codes")}
+        return cls(position, cells | {"overlap": min(overlaps, default=None)})
 
     @property
     def status(self) -> Status:
@@ -116,7 +114,7 @@ class CohortTable(QAbstractTableModel):
         return len(NAMES)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return TITLES[NAMES[section]] if role == Qt.ItemDataRole.DisplayRole else _look(NAMES[section], role)
+        return TITLES[NAMES[section]] if role == Qt.ItemDataRole.DisplayRole else _alignment(NAMES[section], role)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         entry, name = self.shown[index.row()], NAMES[index.column()]
@@ -124,21 +122,15 @@ class CohortTable(QAbstractTableModel):
             return entry.text(name, self.units)
         if role == Qt.ItemDataRole.ForegroundRole and name == "status":
             return QColor(getattr(colours(), entry.status))
-        return _look(name, role)
+        return _alignment(name, role)
 
     def _overlays(self, position: int) -> "list[Overlay]":
         return self.cohort.overlays(position) if self.cohort else []
 
 
-def _look(name: str, role: int) -> Qt.AlignmentFlag | None:
+def _alignment(name: str, role: int) -> Qt.AlignmentFlag | None:
     if role != Qt.ItemDataRole.TextAlignmentRole:
         return None
     flags = Qt.AlignmentFlag
-    across = (
-        flags.AlignRight
-        if name in _FIGURES
-        else flags.AlignHCenter
-        if name in ("sex", "corrected")
-        else flags.AlignLeft
-    )
-    return flags.AlignVCenter | across
+    of_text = flags.AlignHCenter if name in ("sex", "corrected") else flags.AlignLeft
+    return flags.AlignVCenter | (flags.AlignRight if name in _FIGURES else of_text)

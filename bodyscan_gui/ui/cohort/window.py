@@ -1,24 +1,18 @@
 """The cohort window."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QMenu,
-    QPushButton,
-    QStackedWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from bodyscan_gui.support.progress import Progress
-from bodyscan_gui.ui.cohort.bench import CohortJobs
 from bodyscan_gui.ui.cohort.browser import Browser
 from bodyscan_gui.ui.cohort.desk import CohortDesk, RowEditor
+from bodyscan_gui.ui.cohort.jobs import CohortJobs
 from bodyscan_gui.ui.cohort.table import CohortTable, Entry
 from bodyscan_gui.ui.cohort.tools import CohortTools
 from bodyscan_gui.ui.state.jobs import Lane
@@ -27,23 +21,12 @@ from bodyscan_gui.ui.widgets.files import TABLES, ask_file
 from bodyscan_gui.ui.widgets.form import confirm
 from bodyscan_gui.ui.widgets.job_progress import JobProgress
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
-from bodyscan_gui.ui.widgets.parts import (
-    OneLine,
-    button,
-    column,
-    configured,
-    frame,
-    icon_button,
-    menu_button,
-    row,
-)
+from bodyscan_gui.ui.widgets.parts import OneLine, button, column, configured, frame, icon_button, menu_button, row
 
 if TYPE_CHECKING:
     from bodyscan_gui.research.cohort.results_table import ResultsTable
     from bodyscan_gui.research.cohort.review import Cohort
 
-Choices = Mapping[str, Callable[[Path], None]]
-"""By title, what starts a job on the results that are open."""
 _WELCOME = "Run a manifest, or open the results of a batch, to look through the fits and correct their masks."
 _HINT = "Double-click a row to correct its masks. Corrections are kept for every later run."
 
@@ -56,19 +39,13 @@ class CohortWindow(QMainWindow):
         self.setMinimumSize(1100, 620)
         self.resize(1366, 728)
         self._work, self.desk = work, CohortDesk(self, work)
-        self.table, self._bench = (
-            CohortTable(self, work.settings.units),
-            CohortJobs(self, work.settings, self.desk.jobs),
-        )
-        self._tools = CohortTools(self, self.desk.jobs)
+        self.table = CohortTable(self, work.settings.units)
+        self._jobs, self._tools = CohortJobs(self, work.settings, self.desk.jobs), CohortTools(self, self.desk.jobs)
         self._offered: Callable[[], object] = lambda: None
         self.browser, self.editor = Browser(self.table), RowEditor(self, self.desk, self.table)
         self.pages = QStackedWidget()
-        for page in (
-            Placeholder("account-group-outline", "No cohort is open", _WELCOME),
-            self.browser,
-            self.editor.pane,
-        ):
+        welcome = Placeholder("account-group-outline", "No cohort is open", _WELCOME)
+        for page in (welcome, self.browser, self.editor.pane):
             self.pages.addWidget(page)
         self._progress = JobProgress(self.desk.jobs, lambda: self.desk.job)
         self.offer = button("", lambda: self._offered())
@@ -87,12 +64,12 @@ class CohortWindow(QMainWindow):
         self.desk.jobs.changed.connect(self._refresh)
         self.desk.jobs.failed.connect(partial(self._say, tone="failed"))
         self.desk.jobs.noted.connect(lambda text: self.left_out.say(text, "review"))
-        self._bench.asked.connect(lambda: self.left_out.say(""))
-        self._bench.table_written.connect(self.open_results)
-        self._bench.learned.connect(self._offer_learned)
+        self._jobs.table_asked.connect(lambda: self.left_out.say(""))
+        self._jobs.table_written.connect(self.open_results)
+        self._jobs.learned.connect(self._offer_learned)
         self._tools.registered.connect(self._offer_space)
         self._tools.written.connect(lambda text, folder: self._offer_file(text, "Open the folder", folder))
-        self._bench.validated.connect(self._offer_pdf)
+        self._jobs.validated.connect(self._offer_pdf)
         self.editor.leave()
 
     def open_results(self, path: Path | None) -> None:
@@ -112,25 +89,17 @@ class CohortWindow(QMainWindow):
 
     def _head(self) -> QWidget:
         self._title = OneLine("", "brand")
-        self.run = button("Run a manifest…", self._bench.run_batch, "play-outline")
+        self.run = button("Run a manifest…", self._jobs.run_batch, "play-outline")
         self.open = button(
             "Open results…", lambda: self.open_results(ask_file(self, "Results", TABLES)), "folder-open-outline"
         )
-        bench, tools = self._bench, self._tools
-        methods: Choices = {
-            "A linear map…": partial(bench.train, method="linear"),
-            "A network…": partial(bench.train, method="network"),
-            "A calibration…": bench.calibrate,
-        }
-        self.train = self._menu("Train", "school-outline", methods)
-        subjects: Choices = {
-            "These results…": bench.validate,
-            "A trained model…": partial(bench.validate, of_model=True),
-            "These results, beside other results…": partial(bench.validate, compares=True),
-            "A trained model, also on other results…": partial(bench.validate, of_model=True, compares=True),
-        }
-        self.validate = self._menu("Validate", "chart-scatter-plot", subjects)
-        self.predict = button("Tape only…", bench.predict, "tape-measure")
+        jobs, tools, methods = self._jobs, self._tools, QMenu(self)
+        methods.addAction("A linear map…", self._on_results(partial(jobs.train, method="linear")))
+        methods.addAction("A network…", self._on_results(partial(jobs.train, method="network")))
+        methods.addAction("A calibration…", self._on_results(jobs.calibrate))
+        self.train = menu_button("Train", "school-outline", methods)
+        self.validate = button("Validate…", self._on_results(jobs.validate), "chart-scatter-plot")
+        self.predict = button("Tape only…", jobs.predict, "tape-measure")
         self.predict.setToolTip("Body composition for a table of tape measures, with no pictures.")
         others = QMenu(self)
         others.addAction("Write these bodies as meshes…", lambda: tools.write_meshes(self.table.batch))
@@ -141,15 +110,8 @@ class CohortWindow(QMainWindow):
         buttons = self.run, self.predict, self.open, self.train, self.validate, self.more
         return frame(row(8, self._title, *buttons, margin=12, grows=[self._title]), "header")
 
-    def _menu(self, text: str, glyph: str, choices: Choices) -> QPushButton:
-        def begin(start: Callable[[Path], None]) -> None:
-            if self.table.cohort:
-                start(self.table.cohort.path)
-
-        menu = QMenu(self)
-        for title, start in choices.items():
-            menu.addAction(title, partial(begin, start))
-        return menu_button(text, glyph, menu)
+    def _on_results(self, start: Callable[[Path], None]) -> Callable[[], None]:
+        return lambda: start(self.table.cohort.path) if self.table.cohort else None
 
     def _turn_page(self) -> None:
         cohort, entry = self.table.cohort, self.editor.entry

@@ -2,16 +2,18 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from bodyscan_gui.support.progress import Progress
+from bodyscan_gui.ui.cohort.forms import ValidateDialog
 from bodyscan_gui.ui.cohort.tools import dated_name
 from bodyscan_gui.ui.state.chosen_files import BODY_MODEL_SETTINGS
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane
 from bodyscan_gui.ui.state.settings import Settings
-from bodyscan_gui.ui.widgets.files import MODELS, TABLES, ask_file, ask_where_to_save
+from bodyscan_gui.ui.widgets.files import TABLES, ask_file, ask_where_to_save
 from bodyscan_gui.ui.widgets.form import FormDialog, line, required
 
 _ABOUT_PATTERNS = (
@@ -21,8 +23,7 @@ _ABOUT_PATTERNS = (
 
 
 class CohortJobs(QObject):
-    asked = Signal()
-    """For another table."""
+    table_asked = Signal()
     table_written = Signal(Path)
     learned = Signal(str, Path)
     """The setting that can take the file, and the file."""
@@ -50,7 +51,7 @@ class CohortJobs(QObject):
         self._jobs.submit(Lane.FILES, work, self.table_written.emit, title="Estimating composition")
 
     def _ask_for_tables(self, source: str, name: str) -> tuple[Path, Path] | None:
-        self.asked.emit()
+        self.table_asked.emit()
         table = ask_file(self._window, f"1 of 2: {source}", TABLES)
         out = table and ask_where_to_save(
             self._window, "2 of 2: where to save the results", table.with_name(name), "Table"
@@ -68,7 +69,7 @@ class CohortJobs(QObject):
 
         FormDialog(self._window, "Where are the pictures?", _ABOUT_PATTERNS, "Run", submit, box).open()
 
-    def _start_batch(self, table: Path, out: Path, names: Path | None) -> None:
+    def _start_batch(self, table: Path, out: Path, pattern: Path | None) -> None:
         settings = self._settings
         calibration, model, models = settings.calibration, settings.trained_model, settings.models_folder
         second_opinion = settings.second_opinion
@@ -84,7 +85,7 @@ class CohortJobs(QObject):
             run_batch(
                 table,
                 out,
-                pattern=names,
+                pattern=pattern,
                 calibration=calibration,
                 model=model,
                 body_models=body_models,
@@ -129,20 +130,27 @@ class CohortJobs(QObject):
         out = reference and ask_where_to_save(self._window, title, name, kind.capitalize())
         return (reference, out) if reference and out else None
 
-    def validate(self, results: Path, of_model: bool = False, compares: bool = False) -> None:
-        model = ask_file(self._window, "The trained model", MODELS) if of_model else None
-        reference = (model or not of_model) and ask_file(self._window, "The reference values of these people", TABLES)
-        if not isinstance(reference, Path):
+    def validate(self, results: Path) -> None:
+        if not (reference := ask_file(self._window, "The reference values of these people", TABLES)):
             return
-        other = ask_file(self._window, "Other results of the same IDs", TABLES) if compares else None
-        if compares and not other:
-            return
+
+        def read_columns(progress: Progress) -> list[str]:
+            from bodyscan_gui.research.reference import reference_columns
+
+            return reference_columns(reference)
+
+        def ask(columns: list[str]) -> None:
+            ValidateDialog(self._window, columns, partial(self._start_validation, results, reference)).open()
+
+        self._jobs.submit(Lane.FILES, read_columns, ask, title="Reading the reference")
+
+    def _start_validation(self, results: Path, reference: Path, options: dict[str, Any]) -> None:
         folder = results.with_name(dated_name("validation"))
 
         def work(progress: Progress) -> Path:
             from bodyscan_gui.research.validation.validate import PDF_NAME, validate
 
-            validate(results, reference, folder, model=model, compare=[other] if other else [], progress=progress)
+            validate(results, reference, folder, **options, progress=progress)
             return folder / PDF_NAME
 
         self._jobs.submit(Lane.FILES, work, self.validated.emit, title="Validating")
