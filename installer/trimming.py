@@ -10,11 +10,11 @@ from pathlib import Path, PurePath
 QT_MODULES = (
     *("QtCore", "QtGui", "QtWidgets", "QtMultimedia", "QtPdf", "QtPdfWidgets", "QtPrintSupport"),
     # For the icons, and for Qt Multimedia.
-    *("QtOpenGL", "QtOpenGLWidgets", "QtSvg", "QtNetwork"),
+    *("QtSvg", "QtNetwork"),
 )
 # What those and their plugins link to, and the tests' mouse and keyboard.
 _QT_LIBRARIES = {name.removeprefix("Qt") for name in QT_MODULES} | {
-    *("Concurrent", "DBus", "FFmpegStub", "Test", "WaylandClient", "WlShellIntegration", "XcbQpa"),
+    *("Concurrent", "DBus", "FFmpegStub", "OpenGL", "Test", "WaylandClient", "WlShellIntegration", "XcbQpa"),
     *("Qml", "QmlMeta", "QmlModels", "QmlWorkerScript", "Quick"),
 }
 _QT_LIBRARY = re.compile(r"(?:lib)?Qt6?(?!Asyncio)([A-Z0-9]\w+)[.-]")
@@ -38,6 +38,14 @@ _UNUSED = re.compile(
     r"|onnx/backend/test/"
     # The Python module has its own copy of this library.
     r"|onnxruntime/(capi/libonnxruntime\.so|quantization/|tools/|transformers/)"
+    r"|pydicom/data/test_files/"
+    # The models come by plain HTTP.
+    r"|hf_xet[/-]"
+    # Compression for scientific arrays, and for pictures that Pillow reads itself or that no camera or scanner writes.
+    r"|imagecodecs/_(aec|apng|avif|bcn|bitshuffle|blosc|bmp|brotli|bz2|gif|h5|jpegx|lerc|lz[4fho]|meshopt|pcodec|pglz"
+    r"|qoi|quantize|rcomp|rgbe|snappy|sperr|spng|sz|tiff|ultrahdr|zfp|zopfli)\w*\..*(so|pyd)$"
+    r"|imagecodecs\.libs/lib(Lerc|SPERR|SZ3|aec|aom|avif|blosc|brotli|cpcodec|gif|gomp|jpegxr|jx|lz[4fho]|meshopt"
+    r"|snappy|sz|tiff|uhdr|zfp|zopfli)"
 )
 
 

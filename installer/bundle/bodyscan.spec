@@ -42,7 +42,8 @@ programs = [
     EXE(library, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
     for name, console in consoles.items()
 ]
-folder = COLLECT(*programs, gathered, [(name, source, "DATA") for name, source in files.items()], name="BodyScan")
+as_they_are = [(name, source, "DATA") for name, source in files.items()]
+folder = COLLECT(*programs, gathered, as_they_are, name="BodyScan", strip=sys.platform == "linux")
 
 if sys.platform == "darwin":
     BUNDLE(

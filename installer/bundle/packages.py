@@ -5,8 +5,12 @@ decoders load by name. Only Qt is left to PyInstaller, which knows where its plu
 """
 
 import compileall
+import mmap
 import py_compile
+import re
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterable
 from importlib.metadata import Distribution, distribution
 from pathlib import Path, PurePath
@@ -53,17 +57,27 @@ def is_carried(file: PurePath) -> bool:
 
 
 def stage(package: Distribution, shelf: Path) -> Path:
-    """A folder with the package and its bytecode. One that an earlier build left on the shelf is used again."""
-    folder = shelf / f"{package.name}-{package.version}"
-    if not folder.exists():
-        unfinished = shelf / "unfinished"
-        shutil.rmtree(unfinished, ignore_errors=True)
-        for file in filter(is_carried, package.files or ()):
-            (unfinished / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file.locate(), unfinished / file)
-        compile_bytecode(unfinished, keep_source=canonicalize_name(package.name) in _WITH_SOURCE)
-        unfinished.rename(folder)
+    """A folder with the package and its bytecode."""
+    folder = shelf / package.name
+    shutil.rmtree(folder, ignore_errors=True)
+    for file in filter(is_carried, package.files or ()):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file.locate(), folder / file)
+    compile_bytecode(folder, keep_source=canonicalize_name(package.name) in _WITH_SOURCE)
+    for library in list(folder.rglob("*.so*")) if sys.platform == "linux" else ():
+        _strip(library)
     return folder
+
+
+def _strip(library: Path) -> None:
+    """Remove its debugging symbols, unless that moves its segments off their pages, as it can in a patched library."""
+    stripped = library.with_name("stripped")
+    if subprocess.run(["strip", "--strip-unneeded", "-o", stripped, library], capture_output=True).returncode == 0:
+        headers = subprocess.check_output(["readelf", "--segments", "--wide", stripped], text=True)
+        segments = re.findall(r"LOAD +(0x\w+) +(0x\w+)", headers)
+        if all((int(offset, 16) - int(address, 16)) % mmap.PAGESIZE == 0 for offset, address in segments):
+            stripped.replace(library)
+    stripped.unlink(missing_ok=True)
 
 
 def compile_bytecode(folder: Path, keep_source: bool = True) -> None:

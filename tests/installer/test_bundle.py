@@ -33,11 +33,13 @@ def test_what_the_product_needs_goes_in_and_no_extra(needed):
     assert not {"torch", "pillow_heif", "smplx", "pymeshlab", "anny", "pytest", "distributed"} & set(needed)
 
 
-@pytest.mark.parametrize("name", ["imagecodecs", "pydicom"])
-def test_no_module_of_the_dicom_decoders_is_left_out(name):
-    files = [file for file in distribution(name).files if re.search(r"\.(py|pyd|dll|dylib|so[.\d]*)$", file.name)]
-    assert len(files) > 50
-    assert [file for file in files if not packages.is_carried(file) and not {"..", "tests"} & set(file.parts)] == []
+@pytest.mark.skipif(sys.platform != "linux", reason="strips Linux's libraries")
+def test_a_staged_package_loses_its_symbols_and_still_loads(tmp_path):
+    package = distribution("kiwisolver")
+    folder = packages.stage(package, tmp_path)
+    (library,) = (file for file in package.files if file.suffix == ".so")
+    assert (folder / library).stat().st_size < Path(library.locate()).stat().st_size / 2
+    subprocess.run([sys.executable, "-S", "-c", "from kiwisolver import Solver"], cwd=folder, check=True)
 
 
 def test_gpl_parts_of_qt_and_python_and_the_drivers_libraries_stay_out():

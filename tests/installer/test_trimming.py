@@ -34,6 +34,16 @@ def test_what_is_kept_of_qt_has_what_it_links_to_and_nothing_under_the_gpl_alone
     assert {name for name in needed if "Pdf" not in name} <= {file.name for file in binaries}
 
 
+def test_the_codecs_that_are_kept_have_what_they_link_to():
+    files = [file for file in distribution("imagecodecs").files if not trimming.is_unused(file)]
+    binaries = [Path(file.locate()) for file in files if re.search(r"\.(so|pyd)", file.name)]
+    linked = re.compile(rb"lib[\w+.-]+-[0-9a-f]{8}\.so[.\d]*(?=\0)")
+    assert {"_imcd", "_jpeg8", "_jpegls", "_png", "_zstd"} <= {file.name.partition(".")[0] for file in binaries}
+    assert {name.decode() for file in binaries for name in linked.findall(file.read_bytes())} <= {
+        file.name for file in binaries
+    }
+
+
 @pytest.mark.parametrize(
     ("path", "is_unused"),
     [
