@@ -38,9 +38,6 @@ _UNUSED = re.compile(
     r"|onnx/backend/test/"
     # The Python module has its own copy of this library.
     r"|onnxruntime/(capi/libonnxruntime\.so|quantization/|tools/|transformers/)"
-    r"|pydicom/data/test_files/"
-    # The models come by plain HTTP.
-    r"|hf_xet[/-]"
     # Compression for scientific arrays, and for pictures that Pillow reads itself or that no camera or scanner writes.
     r"|imagecodecs/_(aec|apng|avif|bcn|bitshuffle|blosc|bmp|brotli|bz2|gif|h5|jpegx|lerc|lz[4fho]|meshopt|pcodec|pglz"
     r"|qoi|quantize|rcomp|rgbe|snappy|sperr|spng|sz|tiff|ultrahdr|zfp|zopfli)\w*\..*(so|pyd)$"

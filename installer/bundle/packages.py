@@ -21,6 +21,8 @@ from packaging.utils import canonicalize_name
 from installer.trimming import is_unused
 
 _QT = ("pyside6", "shiboken6")
+_UNUSED = ("hf-xet",)
+"""The models come by plain HTTP."""
 _UNUSED_SUFFIXES = (".pyc", ".pth", ".a", ".lib", ".c", ".h", ".hpp", ".pxd", ".pyi", ".pyx")
 # These read their own source, or are under the LGPL and must stay open to change.
 _WITH_SOURCE = ("opencv-python-headless", "python-bidi", "torch")
@@ -34,9 +36,9 @@ def needed_by(requirements: Iterable[str]) -> list[Distribution]:
     while waiting:
         text, extra = waiting.pop()
         requirement = Requirement(text)
-        if requirement.marker and not requirement.marker.evaluate({"extra": extra}):
-            continue
         name = canonicalize_name(requirement.name)
+        if name in _UNUSED or (requirement.marker and not requirement.marker.evaluate({"extra": extra})):
+            continue
         for wanted in ("", *requirement.extras):
             if (name, wanted) not in seen:
                 seen.add((name, wanted))
