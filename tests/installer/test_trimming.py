@@ -63,6 +63,12 @@ def test_each_systems_layout_of_qt(path, is_unused):
     assert trimming.is_unused(PurePosixPath(path)) == is_unused
 
 
+def test_the_samples_that_pydicom_would_download_on_import_are_kept():
+    samples = [file for file in distribution("pydicom").files if "test_files" in file.parts]
+    assert samples
+    assert not any(map(trimming.is_unused, samples))
+
+
 def test_trimming_leaves_no_empty_package(tmp_path):
     for name in ("scipy/__init__.py", "scipy/linalg/tests/data/a.npy"):
         (tmp_path / name).parent.mkdir(parents=True)
