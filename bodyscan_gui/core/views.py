@@ -26,6 +26,7 @@ KEYPOINT_NAMES = (
     ),
 )
 """COCO's 17 keypoints in COCO's order; left and right are the patient's."""
+HEAD_KEYPOINTS = slice(KEYPOINT_NAMES.index("left_shoulder"))
 
 
 class ViewKind(StrEnum):
@@ -77,10 +78,11 @@ class Keypoints:
 
     def pair(self, part: str) -> Floats:
         """(2, 2) the patient's left and right of a part, such as "hip"."""
-        return self.points_px[[KEYPOINT_NAMES.index(f"{side}_{part}") for side in ("left", "right")]]
+        return self.points_px[KEYPOINT_NAMES.index(f"left_{part}") :][:2]
 
     def between(self, part: str) -> Floats:
-        return self.pair(part).mean(axis=0)
+        left, right = self.pair(part)
+        return (left + right) / 2
 
     @property
     def ear_to_ankle_px(self) -> float:

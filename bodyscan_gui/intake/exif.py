@@ -85,7 +85,7 @@ def _text(value: Any) -> str:
 
 def _moment(tags: dict[int, Any], layout: str, length: int) -> datetime | None:
     """The tag DateTime is no guide: it says when the file was last edited."""
-    for tag in (_Tag.DateTimeOriginal, _Tag.DateTimeDigitized):
+    for stamp in filter(None, map(tags.get, (_Tag.DateTimeOriginal, _Tag.DateTimeDigitized))):
         with suppress(ValueError):
-            return datetime.strptime(_text(tags.get(tag))[:length].replace("-", ":").replace("/", ":"), layout)
+            return datetime.strptime(_text(stamp)[:length].replace("-", ":").replace("/", ":"), layout)
     return None

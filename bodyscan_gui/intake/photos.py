@@ -141,7 +141,8 @@ def _decode(image: Image.Image, path: Path) -> tuple[Pixels, NDArray[np.uint8] |
     if image.mode in ("1", "P", "PA") or "transparency" in image.info:
         image = image.convert("RGBA" if image.has_transparency_data else "L" if image.mode == "1" else "RGB")
     # Shrinking first keeps the colour conversion of a huge photo quick and small.
-    return to_srgb(image.reduce(_shrinking_step(image.size)), profile)
+    step = _shrinking_step(image.size)
+    return to_srgb(image.reduce(step) if step > 1 else image, profile)
 
 
 def _load_jpeg(image: Image.Image, path: Path) -> Image.Image:

@@ -31,6 +31,10 @@ def find_silhouette(pixels: Pixels, alpha: _Levels | None = None) -> tuple[Windo
         return _WHOLE, opaque
     sample = _sparse(pixels)
     colours, shares = _commonest_colours(sample)
+    if len(colours) <= 2:  # As nearly every mask is.
+        ground = _near(pixels, colours[0], 0)
+        if _rim(ground).mean() > 0.5 and not _has_straight_edge(ground):
+            return _WHOLE, ~ground
     grounds = [colour for colour in colours[:3] if _near(sample, colour, _RINGING).mean() > _LEAST_GROUND_SHARE]
     if not grounds:
         return None
@@ -57,17 +61,25 @@ def _is_figure(region: Mask) -> bool:
 
 def _sparse(pixels: Pixels) -> Pixels:
     step = max(1, max(pixels.shape) // 160)
-    return np.ascontiguousarray(pixels[::step, ::step])
+    size = pixels[::step, ::step].shape[1::-1]
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), np.uint8)
+
+
+def _packed(pixels: Pixels) -> NDArray[np.uint32]:
+    """Each colour as one number, which is far quicker to compare and to sort."""
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).view(np.uint32)[..., 0]
 
 
 def _commonest_colours(pixels: Pixels) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Of a sample of the pixels, with the share of each."""
-    packed, counts = np.unique(cv2.cvtColor(_sparse(pixels), cv2.COLOR_RGB2RGBA).view(np.uint32), return_counts=True)
+    packed, counts = np.unique(_packed(_sparse(pixels)), return_counts=True)
     order = np.argsort(-counts)
     return packed[order, None].view(np.uint8)[:, :3].astype(np.int64), counts[order] / counts.sum()
 
 
 def _near(pixels: Pixels, colour: NDArray[np.int64], tolerance: int) -> Mask:
+    if not tolerance:
+        return _packed(pixels) == _packed(colour.astype(np.uint8)[None, None]).item()
     return np.asarray(cv2.inRange(pixels, colour - tolerance, colour + tolerance) > 0)
 
 

@@ -37,7 +37,7 @@ def check_overlap(fitted: ViewFit) -> Iterator[Message]:
 
 def flaw_mm(fitted: ViewFit) -> float:
     """The largest gap that lasts for several centimetres of the outline, where the main girths are taken."""
-    gaps = np.where(np.isin(fitted.part, [Part.TRUNK, Part.THIGH]), fitted.gap_mm, 0)
+    gaps = np.where((fitted.part == Part.TRUNK) | (fitted.part == Part.THIGH), fitted.gap_mm, 0)
     return float(np.abs(median_filter(gaps, 7)).max())
 
 

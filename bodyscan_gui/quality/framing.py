@@ -7,8 +7,7 @@ import numpy as np
 
 from bodyscan_gui.core.messages import Message, message
 from bodyscan_gui.core.views import Keypoints, View
-from bodyscan_gui.segmentation.boxes import Box
-from bodyscan_gui.segmentation.outline import Outline
+from bodyscan_gui.segmentation.outline import Bounds, Outline
 
 _LEAST_HEIGHT_PX = 200
 _LEAST_FRAME_SHARE = 0.25
@@ -21,7 +20,7 @@ _LONGER_THAN_A_HAND = 0.15
 
 
 def check_framing(view: View, outline: Outline, keypoints: Keypoints, needs_feet: bool) -> Iterator[Message]:
-    mask, height = view.mask, outline.box[3]
+    mask, height = view.mask, outline.box.height
     if height < _LEAST_HEIGHT_PX:
         yield message("too_small/pixels", view=view.kind)
     elif height < _LEAST_FRAME_SHARE * len(mask):
@@ -54,12 +53,7 @@ def check_framing(view: View, outline: Outline, keypoints: Keypoints, needs_feet
 def _has_second_figure(outline: Outline) -> bool:
     """Two large pieces side by side. One above the other is a body cut in two by a belt."""
     outer = [contour for contour in outline.contours if cv2.contourArea(contour, oriented=True) < 0]
-    first, *others = sorted(outer, key=cv2.contourArea, reverse=True)
-    main = _box_of(first)
+    main, *others = (Bounds(*cv2.boundingRect(each)) for each in sorted(outer, key=cv2.contourArea, reverse=True))
     return any(
-        min(main.bottom, box.bottom) - max(main.top, box.top) > 0.5 * main.height for box in map(_box_of, others)
+        min(main.top + main.height, box.top + box.height) - max(main.top, box.top) > 0.5 * main.height for box in others
     )
-
-
-def _box_of(contour: np.ndarray) -> Box:
-    return Box(*contour.min(axis=0).tolist(), *(contour.max(axis=0) + 1).tolist())

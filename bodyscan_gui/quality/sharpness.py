@@ -18,14 +18,14 @@ _LEAST_CONTRAST = 25.0
 
 
 def check_sharpness(pixels: Pixels, outline: Outline, kind: ViewKind, height_cm: float) -> Iterator[Message]:
-    mm_per_px = 10 * height_cm / outline.box[3]
+    mm_per_px = 10 * height_cm / outline.box.height
     if edge_width_px(pixels, outline, mm_per_px) > max(_SHARP_EDGE_PX, _MOST_EDGE_MM / mm_per_px):
         yield message("blur", view=kind)
 
 
 def edge_width_px(pixels: Pixels, outline: Outline, mm_per_px: float) -> float:
     """The median, along the outline, of the step in colour over its steepest slope. Zero where no edge shows."""
-    points, normals = outline.samples(spacing_px=outline.box[3] / 50)
+    points, normals = outline.samples(spacing_px=outline.box.height / 50)
     if not len(points):
         return 0.0
     reach = max(6, round(_REACH_MM / mm_per_px))

@@ -37,7 +37,7 @@ def check_all_typed(patients: Sequence[Patient], has_body: bool) -> list[list[Me
     """Quicker than one by one, since people with the same sex, measures and conditions are checked together."""
     alike: defaultdict[object, list[int]] = defaultdict(list)
     for at, patient in enumerate(patients):
-        if patient.weight_kg is not None:
+        if patient.weight_kg is not None and (patient.tape_cm or not has_body):
             alike[patient.sex, tuple(patient.tape_cm), frozenset(patient.conditions)].append(at)
     doubts: list[list[Message]] = [[] for _ in patients]
     for group in alike.values():

@@ -63,12 +63,12 @@ def arm_contact(fitted: ViewFit) -> float:
     """The share of the flanks, from lowest rib to hip, that has no background between it and the arm."""
     mask, keypoints = fitted.view.mask, fitted.keypoints
     neck, pelvis = keypoints.between("shoulder"), keypoints.between("hip")
-    last = np.array(mask.shape[::-1]) - 1
-    spine = neck + np.linspace(0.55, 0.9, 8)[:, None] * (pelvis - neck)
+    spine_x, spine_y = (neck + np.linspace(0.55, 0.9, 8)[:, None] * (pelvis - neck)).T
+    rows = np.rint(spine_y).clip(0, len(mask) - 1).astype(int)
     hidden = []
     for arm in np.stack([keypoints.pair(part) for part in ("shoulder", "elbow", "wrist")], axis=1):
-        for x, y in spine:
-            arm_x = np.interp(y, np.maximum.accumulate(arm[:, 1]), arm[:, 0])
-            (start, row), (end, _) = np.sort(np.rint([[x, y], [arm_x, y]]).clip(0, last).astype(int), axis=0)
-            hidden.append(y < arm[:, 1].max() and mask[row, start : end + 1].all())
+        arm_x = np.interp(spine_y, np.maximum.accumulate(arm[:, 1]), arm[:, 0])
+        starts, ends = np.sort(np.rint([spine_x, arm_x]).clip(0, mask.shape[1] - 1).astype(int), axis=0)
+        is_joined = [mask[row, start : end + 1].all() for row, start, end in zip(rows, starts, ends, strict=True)]
+        hidden.append((spine_y < arm[:, 1].max()) & is_joined)
     return float(np.mean(hidden))

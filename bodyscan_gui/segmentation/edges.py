@@ -33,16 +33,17 @@ def refine_edges(pixels: Pixels, mask: Mask) -> Mask:
 
 def tidy(mask: Mask) -> Mask:
     """Drop specks, and fill pinholes and the hole that a covered face leaves. Gaps beside limbs stay open."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    if count < 2:
-        return mask.copy()
+    tidied, window = np.zeros_like(mask), Box.around(mask).window
+    if not mask.any():
+        return tidied
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask[window].astype(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
     largest = areas[1:].max()
     kept = areas >= 0.005 * largest  # A hand that a bracelet has cut off is larger.
     kept[0] = False
-    tidied = fill_holes(kept[labels], max_area_px=0.0003 * largest)
+    tidied[window] = fill_holes(kept[labels], max_area_px=0.0003 * largest)
     box = Box.around(tidied)
-    head = np.s_[: box.top + round(_HEAD_SHARE * box.height)]
+    head = box._replace(bottom=box.top + round(_HEAD_SHARE * box.height)).window
     tidied[head] = fill_holes(tidied[head])
     return tidied
 

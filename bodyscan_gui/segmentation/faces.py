@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bodyscan_gui.core.messages import Status
-from bodyscan_gui.core.views import KEYPOINT_NAMES, Keypoints, View, ViewKind
+from bodyscan_gui.core.views import HEAD_KEYPOINTS, Keypoints, View, ViewKind
 from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.edges import signed_distance
 from bodyscan_gui.segmentation.keypoints import find_keypoints
@@ -14,7 +14,6 @@ from bodyscan_gui.support.arrays import Mask, Pixels
 _HEAD_SHARE = 0.135
 """Crown to chin, of the whole height."""
 _WIDEST_HEAD = 1.15
-_FACE_POINTS = slice(KEYPOINT_NAMES.index("left_shoulder"))
 _BLOCKS_ACROSS_HEAD = 3
 _BLOCKS_ALONG_PHOTO = 16
 _BAND_SHARE = 0.004
@@ -112,7 +111,7 @@ def _head_from_mask(mask: Mask) -> Box:
 
 def _head_from_keypoints(keypoints: Keypoints) -> Box:
     trunk_px = float(np.linalg.norm(keypoints.between("shoulder") - keypoints.between("hip")))
-    x, y = keypoints.points_px[_FACE_POINTS].mean(axis=0)
+    x, y = keypoints.points_px[HEAD_KEYPOINTS].mean(axis=0)
     half_width, half_height = 0.19 * trunk_px, 0.24 * trunk_px
     return Box(round(x - half_width), round(y - half_height), round(x + half_width), round(y + half_height))
 

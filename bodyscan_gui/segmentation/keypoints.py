@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 
 import cv2
 import numpy as np
-from scipy.special import softmax
 
 from bodyscan_gui.core.views import KEYPOINT_NAMES, Keypoints, ViewKind
 from bodyscan_gui.segmentation.outline import Outline
@@ -54,9 +53,9 @@ class KeypointEstimate:
     def __init__(self, outline: Outline) -> None:
         self._crop = NetworkCrop.around(outline)
         output = _run(self._crop.image.tobytes())
-        points, scores = np.split(output, [-len(DIRECTIONS)])
-        self._points = points.reshape(-1, 3)
-        self._odds = dict(zip(DIRECTIONS, softmax(scores).tolist(), strict=True))
+        self._points, scores = output[: -len(DIRECTIONS)].reshape(-1, 3), output[-len(DIRECTIONS) :]
+        odds = np.exp(scores - scores.max())
+        self._odds = dict(zip(DIRECTIONS, (odds / odds.sum()).tolist(), strict=True))
 
     @property
     def side_probability(self) -> float:

@@ -148,8 +148,8 @@ def _load(graph: str, folder: Path) -> onnxruntime.InferenceSession:
     # OpenCV's count heeds a container's limits, and is 1 in a batch's workers.
     options.intra_op_num_threads = min(cv2.getNumThreads(), _MOST_THREADS)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Between photos, the working memory serves the rest of the program.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    # Without an arena, a run's working memory is one block that serves the rest of the program between photos.
+    options.enable_cpu_mem_arena = False
     model = resource_path("models", graph).read_bytes()
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.support.arrays import Floats, Indices, Mask
@@ -19,14 +19,20 @@ _MOST_SPOT_SHARE, _SPOT_ROUNDNESS = 0.02, 0.65
 _LEAST_HEIGHT_PX = 64
 
 
+class Bounds(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+
 @dataclass(frozen=True, eq=False)
 class Outline:
     contours: tuple[Indices, ...]
     """Each (points, 2): the person's outermost pixels, with the person on the left on screen."""
     frame_px: tuple[int, int]
     """Width and height."""
-    box: tuple[int, int, int, int]
-    """Left, top, width and height."""
+    box: Bounds
 
     @classmethod
     def of(cls, mask: Mask, name: str = "mask") -> "Outline":
@@ -41,10 +47,10 @@ class Outline:
         for hole in np.flatnonzero(holes & (areas < _MOST_SPOT_SHARE * areas.max())).tolist():
             holes[hole] = 4 * np.pi * areas[hole] < _SPOT_ROUNDNESS * cv2.arcLength(contours[hole], True) ** 2
         kept = tuple(contour[:, 0].astype(np.int32) for contour in compress(contours, pieces | holes))
-        left, top, width, height = cv2.boundingRect(np.concatenate(kept))
-        if height < _LEAST_HEIGHT_PX or areas.max() < _LEAST_HEIGHT_PX:
+        box = Bounds(*cv2.boundingRect(np.concatenate(kept)))
+        if box.height < _LEAST_HEIGHT_PX or areas.max() < _LEAST_HEIGHT_PX:
             raise InputError(f"The patient is too small in the {name} to be measured: move closer.")
-        return cls(kept, (mask.shape[1], mask.shape[0]), (left, top, width, height))
+        return cls(kept, (mask.shape[1], mask.shape[0]), box)
 
     def filled(self) -> Mask:
         image = np.zeros(self.frame_px[::-1], np.uint8)
@@ -59,13 +65,15 @@ class Outline:
 
 
 def _resample(contour: Indices, spacing_px: float) -> Floats:
-    smooth = gaussian_filter1d(contour.astype(float), max(1.0, spacing_px / 3), axis=0, mode="wrap")
-    path = smooth[:, 0] + 1j * smooth[:, 1]
-    steps = np.roll(path, -1) - path
-    travelled = np.concatenate([[0], np.cumsum(np.abs(steps))])
+    sigma = max(1.0, spacing_px / 3)
+    radius = int(4 * sigma + 0.5)
+    wrapped = contour.take(np.arange(-radius - 1, len(contour) + radius + 1), axis=0, mode="wrap").astype(float)
+    # As complex numbers, from one point before the first to one after the last.
+    path = cv2.GaussianBlur(wrapped[None], (2 * radius + 1, 1), sigma).view(complex)[0, radius:-radius, 0]
+    travelled = np.concatenate([[0], np.cumsum(np.abs(np.diff(path[1:])))])
     at = np.arange(0, travelled[-1], spacing_px)
-    normals = 1j * np.interp(at, travelled[:-1], steps + np.roll(steps, 1))
+    normals = 1j * np.interp(at, travelled[:-1], path[2:] - path[:-2])
     normals /= np.abs(normals) + 1e-12
     # The edge lies about half a pixel beyond the centres of the outermost pixels.
-    points = np.interp(at, travelled, np.append(path, path[0])) + 0.45 * normals
+    points = np.interp(at, travelled, path[1:]) + 0.45 * normals
     return np.array([points, normals]).view(float).reshape(2, -1, 2)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bodyscan_gui.core.views import KEYPOINT_NAMES, ViewKind
+from bodyscan_gui.core.views import HEAD_KEYPOINTS, ViewKind
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.segmentation.keypoints import KeypointEstimate
 from bodyscan_gui.segmentation.outline import Outline
@@ -18,7 +18,6 @@ LEAST_GAIN = 1.25
 """How many times less the spread must be for a picture to be turned."""
 WIDEST = 1.4
 """Width over height. Outspread arms reach 1.1, and more when the frame cuts the legs."""
-_HEAD = slice(KEYPOINT_NAMES.index("left_shoulder"))
 
 
 def head_spread(mask: Mask) -> float:
@@ -27,11 +26,10 @@ def head_spread(mask: Mask) -> float:
         outline = Outline.of(mask)
     except InputError:
         return math.inf
-    _, _, width, height = outline.box
-    if width > WIDEST * height:
+    if outline.box.width > WIDEST * outline.box.height:
         return math.inf
-    spread_px = KeypointEstimate(outline).keypoints(ViewKind.FRONT).spread_px[_HEAD]
-    return float(np.exp(np.log(spread_px).mean()) / height)
+    spread_px = KeypointEstimate(outline).keypoints(ViewKind.FRONT).spread_px[HEAD_KEYPOINTS]
+    return float(np.exp(np.log(spread_px).mean()) / outline.box.height)
 
 
 def way_up(mask: Mask) -> tuple[int, float]:

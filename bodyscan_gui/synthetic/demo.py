@@ -1,5 +1,7 @@
 """A synthetic patient, rendered from the body model."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -27,10 +29,7 @@ _POSES = {
 
 
 def demo_shape() -> Floats:
-    patient = Patient(
-        Sex.FEMALE, DEMO_PATIENT.height_cm, DEMO_PATIENT.weight_kg, DEMO_PATIENT.age_y, tape_cm=DEMO_TAPE_CM
-    )
-    return likely_shape(load_body_model(patient.sex), patient)
+    return likely_shape(load_body_model(DEMO_PATIENT.sex), replace(DEMO_PATIENT, tape_cm=DEMO_TAPE_CM))
 
 
 def demo_visit() -> tuple[Patient, tuple[View, ...]]:
@@ -60,5 +59,6 @@ def _photo(model: BodyModel, points: Floats, rendering: Rendering) -> Pixels:
         np.column_stack([rendering.points_px, -rendering.posed_m[:, 2]]), anatomy.faces, colours, rows, columns
     )
     floor = np.interp(np.arange(rows), [0.79 * rows, 0.8 * rows], [0, 1])[:, None, None]
-    scene = np.where(rendering.mask[..., None], person, _WALL * (1 - floor) + _FLOOR * floor)
-    return np.asarray(cv2.GaussianBlur(scene.clip(0, 255).astype(np.uint8), (3, 3), 0.6), np.uint8)
+    scene = (_WALL * (1 - floor) + _FLOOR * floor).astype(np.uint8).repeat(columns, axis=1)
+    scene[rendering.mask] = person[rendering.mask].clip(0, 255)
+    return np.asarray(cv2.GaussianBlur(scene, (3, 3), 0.6), np.uint8)

@@ -43,7 +43,7 @@ class Sighting:
             outline = Outline.of(figure)
         except InputError:
             return None
-        height, estimate = outline.box[3], KeypointEstimate(outline)
+        height, estimate = outline.box.height, KeypointEstimate(outline)
         moments = cv2.moments(figure.view(np.uint8), binaryImage=True)
         area, side = moments["m00"], estimate.side_probability
         return cls(
