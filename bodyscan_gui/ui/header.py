@@ -24,6 +24,7 @@ class HeaderBar(QFrame):
         super().__init__()
         self.setProperty("role", "header")
         self.setFixedHeight(58)
+        self.setMinimumWidth(1160)  # With room for the patient's name.
         self._visit = visit
         self.steps = [button(step.text(), step.trigger, "circle", "step") for step in steps]
         for step, action in zip(self.steps, steps, strict=True):

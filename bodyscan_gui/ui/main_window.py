@@ -28,6 +28,7 @@ from bodyscan_gui.ui.records_pane.stopped import StoppedNotice
 from bodyscan_gui.ui.report_pane.pane import ReportPane
 from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.archive import NEEDS_ACCOUNT
+from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.status_bar import StatusBar
 from bodyscan_gui.ui.today.pane import TodayPane
@@ -46,7 +47,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         configured(self, windowTitle="BodyScan", windowIcon=app_icon(), acceptDrops=True)
         self.work = work
-        self.setMinimumSize(1160, 640)
+        self.setMinimumHeight(640)
         self.import_pane = ImportPane(work)
         to_import = partial(self.go_to, self.import_pane)
         self.correct_pane = CorrectPane(work, button("Go to Import", to_import, role="primary"), drops_frames=True)
@@ -216,10 +217,8 @@ class MainWindow(QMainWindow):
         visit = self.work.visit
         if not (visit.shots or visit.surface or visit.is_tape_only):
             self.import_pane.choose_photos()
-        elif visit.reading.patient:
-            self._step(1)
         else:
-            self.import_pane.form.focus_first_gap()
+            self._step(1)
 
     def _dismiss(self) -> None:
         self.notice.say("")
@@ -237,29 +236,40 @@ class MainWindow(QMainWindow):
         lines = dict.fromkeys([*self.notice.text.splitlines(), problem])
         self.notice.say("\n".join(list(lines)[-4:]), "failed")
 
+    def _after_import(self) -> QWidget:
+        return self.correct_pane if needs_a_look(self.work.fitting.final) else self.report_pane
+
     def _neighbour(self, step: int) -> QWidget | None:
-        """Import leads straight to Report unless the outlines need a look. A visit without photos has none."""
-        if step > 0 and self.panes.currentWidget() is self.import_pane:
-            return self.correct_pane if needs_a_look(self.work.fitting.final) else self.report_pane
+        """A visit without pictures skips Correct."""
         index, visit = self.panes.currentIndex() + step, self.work.visit
-        skips = self.panes.widget(index) is self.correct_pane and (visit.is_tape_only or bool(visit.surface))
-        return self.panes.widget(index + step * skips)
+        if self.panes.widget(index) is self.correct_pane and (visit.is_tape_only or visit.surface):
+            index += step
+        return self.panes.widget(index)
 
     def _step(self, step: int) -> None:
         if self.records_pane.isVisible() and self.work.visit.is_empty and self.today_pane.expects_more:
             self.show_today()
         elif self._stage.currentWidget() is not self.panes:
             self.go_to(list(self._onward)[0 if self.work.visit.is_empty else self.panes.currentIndex()])
+        elif self.panes.currentWidget() is self.import_pane:
+            self._leave_import()
         elif pane := self._neighbour(step):
-            leaves_import = self.panes.currentWidget() is self.import_pane
             self.go_to(pane)
-            self._awaits_verdict = leaves_import and self.work.fitting.final is None
-            if leaves_import:
-                self.correct_pane.show_first_doubt()
         elif step > 0:
             self.new_visit()
             if self.work.visit.is_empty and self.today_pane.expects_more:
                 self.show_today()
+
+    def _leave_import(self) -> None:
+        """Unless something must be entered first, which no later step could mend."""
+        self.import_pane.form.commit()
+        if self.work.visit.needs_input and not any(job.lane is Lane.FILES for job in self.work.jobs.running):
+            self.import_pane.form.focus_obstacle()
+            self.status.stress_obstacle()
+        else:
+            self.go_to(self._after_import())
+            self._awaits_verdict = self.work.fitting.final is None
+            self.correct_pane.show_first_doubt()
 
     def _follow_verdict(self) -> None:
         if self._awaits_verdict and (final := self.work.fitting.final):
@@ -281,7 +291,7 @@ class MainWindow(QMainWindow):
             return
         self.header.show_step(self.panes.currentIndex())
         self.status.back.setVisible(self.panes.currentIndex() > 0)
-        following = self._neighbour(1)
+        following = self._neighbour(1) if self.panes.currentIndex() else self._after_import()
         self.status.next.setText(self._onward[following] if following else "Next patient")
         restyle(self.status.next, "role", "primary" if following else "")
 

@@ -43,6 +43,9 @@ class StatusBar(QFrame):
         self._is_about_the_visit = follows
         self._refresh()
 
+    def stress_obstacle(self) -> None:
+        self.progress.say_when_idle(self._work.visit.obstacle, "failed")
+
     def _show_pacs(self) -> None:
         count = len(self._work.pacs.unsent) if self._work.pacs.server else 0
         self.pacs.setText(f" {count} report{'s' * (count > 1)} not in the PACS")

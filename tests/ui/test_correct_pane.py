@@ -59,6 +59,9 @@ def test_brush_eraser_and_their_keys_with_one_undo_step_a_stroke(editing):
     nurse.stroke(WALL)
     radius_px = np.sqrt((nurse.canvas.shot.view.mask & ~original).sum() / np.pi)
     assert radius_px * nurse.canvas.zoom == pytest.approx(12, abs=1)
+    nurse.press("E")
+    nurse.work.visit.clear()
+    assert nurse.canvas.tool.hint.startswith("Paint what belongs")
 
 
 def test_polygon_snapping_brush_and_click(editing):

@@ -114,9 +114,11 @@ def test_a_dropped_pdf_report_is_offered_with_its_soft_tissue(nurse, scan, tmp_p
     report = report_page("ge_frames", scan.tissue, scan.bone)
     Image.fromarray(report.at(120)).save(tmp_path / "report.pdf")
     dialog = offered(nurse, tmp_path / "report.pdf")
-    nurse.click(dialog.sex.buttons["male"])
-    nurse.type(dialog.boxes["height_cm"], "177")
-    nurse.click(dialog.use)
+    nurse.focus(dialog)
+    for text in ("m", "53", "177", "78", "", "", ""):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        nurse.press("Return")
+    assert nurse.wait_for_result().patient == Patient("male", 177, 78, 53)
     assert nurse.wait_for_result().fit.views[0].iou > 0.92
 
 

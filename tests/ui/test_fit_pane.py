@@ -83,7 +83,8 @@ def test_the_movable_tape_agrees_with_the_table_and_parts_at_the_legs(fitted):
     assert f"Side · {100 * fitted.work.fitting.final.fit.views[1].iou:.1f} % overlap" in fitted.reads()
 
 
-def test_each_export_holds_the_fitted_body(fitted, tmp_path):
+def test_each_export_holds_the_fitted_body_and_is_in_the_audit_trail(patient_fitted, tmp_path):
+    fitted = patient_fitted
     fitted.go("fit")
     for action in fitted.window.fit_pane.export.menu().actions():
         fitted.answer(tmp_path / "out")
@@ -93,6 +94,8 @@ def test_each_export_holds_the_fitted_body(fitted, tmp_path):
         assert trimesh.load_mesh(tmp_path / f"out.{suffix}").extents[1] == pytest.approx(1.66, abs=0.01)
     assert "waist_who_cm" in (tmp_path / "out.json").read_text()
     assert "Saved as out.json." in fitted.reads()
+    trail = fitted.work.archive.records().audit.trail(fitted.work.filing.hold.saved.patient.key)
+    assert "Exported an unsigned visit's body" in [each.action for each in trail]
 
 
 def test_residuals_are_warm_outside_and_blue_inside():

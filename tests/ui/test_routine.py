@@ -10,12 +10,14 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QPushButton, QSlider
 
+from bodyscan_gui.records.protection import protect_records
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.state.faults import LOG, catch_faults
 from bodyscan_gui.ui.state.settings import Appearance
 from bodyscan_gui.ui.widgets.form import FormDialog
+from tests.records.clinic import PASSWORD, taped
 from tests.ui.nurse import dialog, print_to, wait_until
 
 
@@ -111,6 +113,48 @@ def test_four_clicks_lead_from_the_drop_to_a_signed_print(nurse, demo, tmp_path)
     assert window.status.next.text() == "Next patient"
 
 
+@pytest.mark.usefixtures("cheap_passwords")
+def test_with_an_account_consent_is_asked_for_and_enter_signs(start, demo, tmp_path):
+    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
+    nurse = start(starts_visit=False)
+    keys("Ada Obi", TAB, PASSWORD, ENTER)
+    wait_until(lambda: nurse.work.archive.login, 20)
+    nurse.press("Ctrl+N")
+    nurse.enter("female", "Anna Roth", "A-1", age_y=41, height_cm=166, weight_kg=68)
+    nurse.work.masking.add_views("Photo", demo.views)
+    nurse.go("report")
+    wait_until(nurse.window.report_pane.sign_button.isEnabled)
+    for answer in ("Not now", "They consent"):
+        assert QApplication.activeModalWidget() is None
+        nurse.answer(answer)
+        nurse.click(nurse.window.report_pane.sign_button)
+    nurse.focus(dialog(FormDialog))
+    keys(ENTER)
+    dialog(SignedReport).accept()
+    assert nurse.work.archive.records().patients.with_id("A-1").photo_consent is True
+
+
+def test_next_stays_at_import_and_goes_to_what_is_missing(nurse):
+    nurse.enter(name="Anna Roth", hip_cm=9)
+    for box, text in ((nurse.form.fields["hip_cm"].box, "99"), (nurse.form.sex.buttons["female"], "f")):
+        nurse.click(nurse.window.status.next)
+        assert (box.isVisible(), box.hasFocus()) == (True, True)
+        nurse.press("Ctrl+A")
+        keys(text)
+    nurse.click(nurse.window.status.next)
+    keys("166")
+    nurse.click(nurse.window.status.next)
+    assert nurse.window.report_pane.isVisible()
+
+
+def test_a_returning_patient_keeps_the_records_id_and_sex(nurse, tmp_path):
+    Records(tmp_path / "records").visits.add(taped("Jo Zielinski", "Z-1", sex="male"))
+    keys(TAB, "z-1", TAB)
+    nurse.wait()
+    keys(SPACE)
+    assert (nurse.work.visit.details.patient_id, nurse.work.visit.details.sex) == ("Z-1", "male")
+
+
 def test_the_visit_just_signed_is_the_one_selected(nurse):
     for weight_kg in (90, 84):
         nurse.enter("male", "Jo Zielinski", "Z-1", age_y=50, height_cm=180, weight_kg=weight_kg, waist_iliac_cm=101)
@@ -145,14 +189,14 @@ def test_choices_are_remembered_at_the_next_start(start):
 
     first = start().window
     first.showNormal()
-    first.resize(1200, 660)
+    first.resize(1240, 660)
     brush(first).setValue(2)
     for each in choices(first):
         each.click()
     first.work.settings.units, first.work.settings.appearance = Units.US, Appearance.DARK
     first.close()
     second = start().window
-    assert (second.size(), brush(second).value()) == (QSize(1200, 660), 2)
+    assert (second.size(), brush(second).value()) == (QSize(1240, 660), 2)
     assert [each.isChecked() for each in choices(second)] == [True, True]
     assert (second.work.settings.units, second.work.settings.appearance) == (Units.US, Appearance.DARK)
 
@@ -162,6 +206,7 @@ def test_nothing_is_cut_off_in_the_smallest_window(patient_fitted):
     window = fitted.window
     window.showNormal()
     window.resize(window.minimumSize())
+    assert window.minimumSizeHint().width() <= window.width() <= 1280
     for step in (*window.header.steps, window.header.patients):
         fitted.click(step)
         fitted.wait()

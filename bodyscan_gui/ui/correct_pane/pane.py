@@ -72,7 +72,8 @@ class CorrectPane(QStackedWidget):
         work.visit.hiding_changed.connect(self._draw_curtain)
         for signal in (work.visit.shot_edited, work.visit.hiding_changed, work.fitting.changed, work.settings.changed):
             signal.connect(self._refresh)
-        self._actions["brush"].trigger()
+        work.visit.cleared.connect(self._take_brush)
+        self._take_brush()
         self._list_shots()
 
     def show_shot(self, shot: Shot) -> None:
@@ -168,6 +169,11 @@ class CorrectPane(QStackedWidget):
             ),
             300,
         )
+
+    def _take_brush(self) -> None:
+        """Each visit begins alike, with the mask in view and a left button that adds."""
+        self._actions["hide_mask"].setChecked(False)
+        self._actions["brush"].trigger()
 
     def _use(self, name: str) -> None:
         self.canvas.use(self._tools[name])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from bodyscan_gui.core.language import language_names
 from bodyscan_gui.core.patient import Ancestry
@@ -24,11 +24,13 @@ from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.settings import Appearance
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, ask_folder, pattern
+from bodyscan_gui.ui.widgets.form import line
 from bodyscan_gui.ui.widgets.parts import OneLine, button, captioned, configured, frame, label, row, rule
 from bodyscan_gui.ui.widgets.pictures import PictureView
 from bodyscan_gui.ui.widgets.segments import Segments
 
 _LOGO_PX = (1200, 400)
+_CAPTIONS = {"ancestry": "Usual ancestry", "waist_site": "Waist site"}
 _CHOICES: dict[str, dict[StrEnum, str]] = {
     "paper": {Paper.A4: "A4", Paper.LETTER: "Letter"},
     "units": {Units.METRIC: "cm and kg", Units.US: "in and lb"},
@@ -42,9 +44,9 @@ class ClinicDialog(SettingsDialog):
     def __init__(self, parent: QWidget, work: Workstation) -> None:
         super().__init__(parent, work, "Settings")
         settings = work.settings
-        self.clinic_name = configured(QLineEdit(settings.clinic_name), accessibleName="Clinic name", maxLength=200)
+        self.clinic_name = line("Clinic name", settings.clinic_name, "Name")
         self.clinic_name.textEdited.connect(partial(setattr, settings, "clinic_name"))
-        self.address = configured(QLineEdit(settings.clinic_address), accessibleName="Address", maxLength=200)
+        self.address = line("Address", settings.clinic_address, "Address")
         self.address.textEdited.connect(partial(setattr, settings, "clinic_address"))
         self.language = configured(QComboBox(), accessibleName="Language", toolTip="Translations are model-made.")
         for code, name in language_names().items():
@@ -73,12 +75,9 @@ class ClinicDialog(SettingsDialog):
         self._forget_folder = button("Forget the folder", partial(work.networks.use_folder, None))
         language = label("Patients' language"), self.language
         self.fill(
-            captioned("Clinic, address", frame(row(self.clinic_name, self.address))),
+            captioned("Clinic", frame(row(self.clinic_name, self.address))),
             captioned("Logo", frame(row(self._logo, self.choose_logo, self._remove_logo, None, *language))),
-            *(
-                captioned(name.capitalize().replace("_", " ").replace("Ancestry", "Usual ancestry"), segments)
-                for name, segments in self.choices.items()
-            ),
+            *(captioned(_CAPTIONS.get(name, name.title()), segments) for name, segments in self.choices.items()),
             captioned("Inbox folder", inbox),
             captioned("Other systems", frame(row(self.systems, None))),
             captioned("Research controls", self.research),

@@ -70,8 +70,9 @@ class StationPage(QWidget):
         self.setLayout(column(12, row(self.ruler, form, gap=16), gap=0))
 
     def showEvent(self, event: QShowEvent) -> None:
-        pixels = [shot.pixels for shot in self._work.visit.shots if shot.pixels is not None and not shot.is_pending]
-        self._show_photo(pixels[-1] if pixels else None)
+        visit = self._work.visit
+        pixels = [shot.pixels for shot in visit.shots if shot.pixels is not None and not shot.is_pending]
+        self._show_photo(pixels[-1] if pixels and not visit.hide_sensitive else None)
         self._show_saved()
 
     def _choose_photo(self) -> None:

@@ -52,4 +52,5 @@ class ExportMenu(QMenu):
                 write_json(result, path)
             return f"Saved as {path.name}."
 
+        filing.note("Exported an unsigned visit's values" if suffix == _VALUES else "Exported an unsigned visit's body")
         self._work.jobs.submit(Lane.REPORT, write, self.exported.emit, title="Exporting")

@@ -64,7 +64,7 @@ def _camera(fit: ViewFit) -> str:
     if fit.view.kind is ViewKind.DXA:
         return "Scale from the file" if fit.view.mm_per_px else "Scale fitted to the height"
     return (
-        f"Camera {fit.distance_m:.1f} m away, focal length {fit.focal_px:.0f} px, "
+        f"Camera {fit.distance_m:.1f} m away, focal length {fit.focal_px:.0f}\N{NO-BREAK SPACE}px, "
         f"tilt {fit.tilt_deg:z.0f}°, roll {fit.roll_deg:z.0f}°"
     )
 

@@ -4,6 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QTabWidget
 
 from bodyscan_gui.core.messages import Status
+from bodyscan_gui.core.quantities import with_one_waist
 from bodyscan_gui.core.results import Result
 from bodyscan_gui.support.progress import Progress
 from bodyscan_gui.ui.explore.launcher import Launcher
@@ -126,7 +127,8 @@ class FitPane(QStackedWidget):
         if body is None:
             self.viewport.show_scene(None)
             return
-        tapes = tuple(body.tapes_m.values()) if self.tape_lines.isChecked() else ()
+        names = with_one_waist(body.tapes_m, self._work.settings.waist_site) if self.tape_lines.isChecked() else ()
+        tapes = tuple(body.tapes_m[name] for name in names)
         if fit is None or not self.residuals.isChecked():
             self.viewport.show_scene(Scene(body, skin_colours(body), tapes))
             return

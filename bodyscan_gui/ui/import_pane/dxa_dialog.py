@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QWidget
 
 from bodyscan_gui.core.measured import MeasuringMethod, checked_together
@@ -21,7 +22,7 @@ from bodyscan_gui.ui.state.dxa_import import DxaOffer, completed, header_texts
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, label, row, rule
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, is_enter, label, row, rule
 from bodyscan_gui.ui.widgets.segments import Segments
 
 if TYPE_CHECKING:
@@ -106,6 +107,15 @@ class DxaDialog(QDialog):
         self._show_study()
         gaps = (box for box in self.boxes.values() if not box.text())
         (next(gaps, self.use) if self.sex.value else self.sex.buttons[Sex.FEMALE]).setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter goes on to the next box, as in the patient's form, and from the last one to the main button."""
+        if not is_enter(event):
+            super().keyPressEvent(event)
+        elif self.boxes[DXA_TAPE_NAMES[-1]].hasFocus():
+            self.use.setFocus()
+        else:
+            self.focusNextChild()
 
     def _show_study(self) -> None:
         self._cropping.drop()

@@ -10,10 +10,10 @@ from bodyscan_gui.ui.widgets.parts import CAPTION_WIDTH_PX, captioned, column, c
 
 _EXAMPLES = {
     "years": "41, or 1985-03-24",
-    "height cm": "172, or 1,72 m",
-    "height in": "5'8\", or 68",
-    "kg": "70, or 11 st 4",
-    "lb": "154, or 70 kg",
+    "height cm": "172 cm, or 1.72 m",
+    "height in": "5'8\", or 68 in",
+    "kg": "70 kg, or 11 st 4",
+    "lb": "154 lb, or 70 kg",
 }
 
 

@@ -103,6 +103,7 @@ class PatientForm(QWidget):
         self.measured = button("Measured values…", self._enter_measured, "plus", "quiet")
         self.measured.setToolTip("From DXA, bioimpedance or a strength test. They take the place of the estimates.")
         self._measured_count = label("", "small")
+        measured = row(self.measured, None, self._measured_count)
         self.setLayout(
             column(
                 label("Patient", "title"),
@@ -116,12 +117,7 @@ class PatientForm(QWidget):
                 self.consent,
                 self.hiding,
                 label("On this screen and the patient's page. Kept in their record.", "small", wrap=True),
-                rule(),
-                self.stated,
-                rule(),
-                self.tape,
-                rule(),
-                row(self.measured, None, self._measured_count),
+                column(rule(), self.stated, rule(), self.tape, rule(), measured, gap=2),
                 captioned("Ancestry", self.ancestry),
                 None,
                 gap=9,
@@ -181,6 +177,18 @@ class PatientForm(QWidget):
             gaps = [name for name in _BASICS if name not in visit.reading.values]
             self.fields[next(iter(gaps), "weight_kg")].box.setFocus()
 
+    def focus_obstacle(self) -> None:
+        """The box that keeps the visit from a result, if it is one of this form's."""
+        reading = self._visit.reading
+        if name := next(iter(reading.problems), None):
+            if name not in _BASICS:
+                self.tape.open()
+            self.fields[name].box.setFocus()
+        elif "sex" in reading.missing:
+            self.sex.buttons[Sex.FEMALE].setFocus()
+        elif reading.missing:
+            self.fields["height_cm"].box.setFocus()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter goes on to the next box."""
         if not is_enter(event) or event.isAutoRepeat():
@@ -191,7 +199,7 @@ class PatientForm(QWidget):
             self.focusNextChild()
 
     def _show_consent(self) -> None:
-        self.consent.setChecked(self._work.recognition.has_photo_consent)
+        self.consent.setChecked(bool(self._work.recognition.photo_consent))
 
     def _enter_measured(self) -> None:
         visit, work = self._visit, self._work

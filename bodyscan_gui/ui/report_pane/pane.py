@@ -18,6 +18,7 @@ from bodyscan_gui.ui.shortcuts import add_command
 from bodyscan_gui.ui.state.reporting import Reporting
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import visit_file_name
+from bodyscan_gui.ui.widgets.form import confirm
 from bodyscan_gui.ui.widgets.job_progress import Waiting
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
 from bodyscan_gui.ui.widgets.parts import button, column, configured, empty, frame, label, row, rule, side_card
@@ -48,6 +49,10 @@ class DoubtsPanel(QFrame):
         self.staff_name.returnPressed.connect(self.accept.click)
         reporting.changed.connect(self._refresh)
 
+    def fix_name(self) -> None:
+        """With accounts, whoever is signed in accepts."""
+        configured(self.staff_name, readOnly=True, visible=False)
+
     def _accept(self) -> None:
         self._reporting.accept_doubts(self.staff_name.text())
         self.accepted.emit(self.staff_name.text())
@@ -67,7 +72,7 @@ class DoubtsPanel(QFrame):
         elif reporting.accepted_by:
             self.verdict.say(f"{doubts} accepted by {reporting.accepted_by}.", "ok")
         else:
-            self.verdict.say(f"{doubts}. Put each right, or tick it and give your name, to print.", "review")
+            self.verdict.say(f"{doubts} to put right, or to tick and accept, before printing.", "review")
         self._form.setVisible(count > 0 and not reporting.accepted_by)
         self._withdraw.setVisible(bool(reporting.accepted_by))
 
@@ -133,7 +138,7 @@ class ReportPane(QStackedWidget):
             margin=16,
         )
         self.waiting, self._ready = Waiting(work, "file-document-outline"), QWidget()
-        self._ready.setLayout(row(self._paper, side_card(side, 340), gap=14))
+        self._ready.setLayout(row(self._paper, side_card(side, 352), gap=14))
         self.addWidget(self.waiting)
         self.addWidget(self._ready)
         self._sign = add_command(self._ready, "sign", self.sign_button.click)
@@ -142,7 +147,7 @@ class ReportPane(QStackedWidget):
         work.reporting.changed.connect(self._refresh)
         self.doubts.accepted.connect(self._follow_acceptance)
         work.archive.staff_changed.connect(lambda: self.doubts.staff_name.setText(work.archive.staff))
-        work.archive.signed_in.connect(lambda: self.doubts.staff_name.setReadOnly(True))
+        work.archive.signed_in.connect(self.doubts.fix_name)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._work.reporting.watch(True)
@@ -191,8 +196,16 @@ class ReportPane(QStackedWidget):
         self._hidden_note.say(NOT_FOR_THE_PATIENT * (hide and reporting.with_clinician_pages), "review")
 
     def _sign_visit(self) -> None:
-        if self.advice.commit():
-            ask_to_sign(self, self._work)
+        work = self._work
+        if not self.advice.commit():
+            return
+        has_photos = any(shot.view and shot.view.photo is not None for shot in work.visit.shots)
+        if work.archive.login and has_photos and work.recognition.photo_consent is None:
+            state, question = "Consent to photos is not recorded.", "Ask the patient before you sign."
+            if not confirm(self, state, question, "They consent", safe="Not now"):
+                return
+            work.filing.set_photo_consent(True)
+        ask_to_sign(self, work)
 
     def _is_as_typed(self, again: Callable[[], None]) -> bool:
         """Words that were typed a moment ago make the PDF anew, and `again` then runs with that one."""

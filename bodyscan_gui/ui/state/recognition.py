@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from bodyscan_gui.core.names import id_key
 from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.support.progress import Progress
@@ -46,10 +47,11 @@ class Recognition(QObject):
         archive.changed.connect(self._look)
 
     @property
-    def has_photo_consent(self) -> bool:
+    def photo_consent(self) -> bool | None:
+        """None while the patient has not been asked."""
         hold = self._filing.hold
         record = hold.saved.patient if hold.saved else self.finding.returning or hold.reopened_for
-        return bool(record and record.photo_consent) if hold.photo_consent is None else hold.photo_consent
+        return record.photo_consent if record and hold.photo_consent is None else hold.photo_consent
 
     def pick(self, record: "PatientRecord") -> None:
         """Make the visit on screen this patient's."""
@@ -66,7 +68,7 @@ class Recognition(QObject):
 
     def _follow_details(self) -> None:
         before, now = self._asked, self._filing.identity
-        is_other = now.patient_id != before.patient_id if before.patient_id else now.name != before.name
+        is_other = id_key(now.patient_id) != id_key(before.patient_id) if before.patient_id else now.name != before.name
         if is_other and self._filled:
             self._unfill()
         elif now != before:
@@ -115,6 +117,8 @@ class Recognition(QObject):
             before, name=before.name or who.name, sex=before.sex or who.sex, typed=typed, conditions=conditions
         )
         after = replace(after, ancestry=before.ancestry or carried_over.ancestry)
+        if id_key(before.patient_id) == id_key(who.patient_id):  # The report prints it as the record spells it.
+            after = replace(after, patient_id=who.patient_id)
         self._filled = (record.key, before, after)
         self._visit.set_details(after)
 

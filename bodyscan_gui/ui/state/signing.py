@@ -33,9 +33,7 @@ class VisitSigner(QObject):
             saver.write_all()
             if hold.problem or hold.draft is None or hold.written is None or hold.written.result is not result:
                 raise InputError(hold.problem or "The visit has changed: look at the report again, and then sign.")
-            visit_id, has_photos = hold.draft.visit_id, any(view.photo is not None for view, _ in hold.written.shots)
-            if records.audit.login and has_photos and hold.saved and hold.saved.patient.photo_consent is None:
-                raise InputError("The patient's consent to photos is not recorded: tick it under Import, then sign.")
+            visit_id = hold.draft.visit_id
             records.signing.sign(visit_id, options, stamp=hold.draft.stamp)
             return records.visits.get(visit_id).patient_key, visit_id
 

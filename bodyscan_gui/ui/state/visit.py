@@ -121,6 +121,12 @@ class Visit(QObject):
             return "None of the photos can be used: add another."
         return ""
 
+    @property
+    def needs_input(self) -> bool:
+        """Whether the obstacle is for staff to remove, and not only a wait for the outlines."""
+        is_waiting = self.reading.patient and any(shot.is_pending for shot in self.shots)
+        return bool(self.obstacle) and not is_waiting
+
     def label_of(self, shot: Shot) -> str:
         """`Front`, or `Side 2` where a kind repeats."""
         if shot.view is None:

@@ -29,16 +29,16 @@ def visit_file_name(who: Identity, day: datetime.date, suffix: str) -> str:
 
 
 def ask_files(parent: QWidget, title: str, kinds: str) -> list[Path]:
-    return _ask(QFileDialog(parent, title, _last_folders.get("open", ""), kinds), QFileDialog.FileMode.ExistingFiles)
+    return _ask(QFileDialog(parent, title, _last_opened(), kinds), QFileDialog.FileMode.ExistingFiles)
 
 
 def ask_file(parent: QWidget, title: str, kinds: str, folder: Path | None = None) -> Path | None:
-    dialog = QFileDialog(parent, title, str(folder or _last_folders.get("open", "")), kinds)
+    dialog = QFileDialog(parent, title, str(folder or _last_opened()), kinds)
     return next(iter(_ask(dialog, QFileDialog.FileMode.ExistingFile)), None)
 
 
 def ask_folder(parent: QWidget, title: str) -> Path | None:
-    dialog = QFileDialog(parent, title, _last_folders.get("open", ""))
+    dialog = QFileDialog(parent, title, _last_opened())
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
     return next(iter(_ask(dialog, QFileDialog.FileMode.Directory)), None)
 
@@ -52,6 +52,11 @@ def ask_where_to_save(parent: QWidget, title: str, name: str | Path, kind: str) 
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     return next(iter(_ask(dialog, QFileDialog.FileMode.AnyFile, "save")), None)
+
+
+def _last_opened() -> str:
+    """At first the home folder, since the working folder is often the program's own."""
+    return _last_folders.get("open", str(Path.home()))
 
 
 def _ask(dialog: QFileDialog, mode: QFileDialog.FileMode, purpose: str = "open") -> list[Path]:

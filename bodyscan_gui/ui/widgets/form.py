@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QMessageBox, QWidget
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import Item, button, column, configured, label, row
+from bodyscan_gui.ui.widgets.parts import Button, Item, button, column, configured, label, row
 
 
 class FormDialog(QDialog):
@@ -30,6 +30,13 @@ class FormDialog(QDialog):
         self.setLayout(column(*head, *items, self.notice, 4, self._actions, gap=10, margin=22))
         self.finished.connect(self.deleteLater)
 
+    def open(self) -> None:
+        super().open()
+        self.resize(self.width(), self.heightForWidth(self.width()))  # Qt leaves room for narrower, taller text.
+        boxes = (each for each in self.findChildren(QWidget) if not isinstance(each, Button) and _takes_focus(each))
+        if self.confirm.isDefault() and not any(boxes):
+            self.confirm.setFocus()  # Or Cancel would get it, and Enter would press that.
+
     def add_action(self, action: str, submit: Callable[[], object]) -> None:
         """Another way to submit, beside the main button."""
         made = button(action, partial(self._try, submit))
@@ -43,6 +50,10 @@ class FormDialog(QDialog):
             self.notice.say(str(error), "failed")
         else:
             self.accept()
+
+
+def _takes_focus(widget: QWidget) -> bool:
+    return widget.isVisible() and widget.isEnabled() and bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
 
 
 def line(name: str, text: str = "", hint: str = "", longest: int = 200) -> QLineEdit:

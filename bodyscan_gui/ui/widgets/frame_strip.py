@@ -28,6 +28,7 @@ class FrameStrip(QListWidget):
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setWrapping(bool(columns))
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
         configured(self, accessibleName="Frames of the turn")
         self.setProperty("role", "frames")
         self._work, self._columns, self._shows_body = work, columns, shows_body

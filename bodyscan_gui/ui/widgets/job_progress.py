@@ -52,8 +52,7 @@ class Waiting(Placeholder):
         fitting, final = self._fitting, self._fitting.final
         self.retry.setVisible(bool(fitting.problem))
         has_failed = final is not None and final.status is Status.FAILED
-        is_outlining = any(shot.is_pending for shot in self._visit.shots) and self._visit.reading.patient
-        self.to_import.setVisible(has_failed or bool(self._visit.obstacle and not is_outlining))
+        self.to_import.setVisible(has_failed or self._visit.needs_input)
         if final is not None and has_failed:
             causes = (message.text for message in final.messages if message.status is Status.FAILED)
             self.say("These pictures give no result", "\n".join(causes))

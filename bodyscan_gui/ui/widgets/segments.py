@@ -28,6 +28,7 @@ class Segments(QFrame):
 
     def show_value(self, value: object) -> None:
         self.value: Any = value
+        had_focus = any(button.hasFocus() for button in self.buttons.values())
         tab_stop = value if value in self.buttons else next(iter(self.buttons))
         for each, button in self.buttons.items():
             # Exclusive buttons follow the arrow keys, but refuse to be all unchecked.
@@ -35,6 +36,8 @@ class Segments(QFrame):
             button.setChecked(each == value)
             button.setAutoExclusive(True)
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus if each == tab_stop else Qt.FocusPolicy.NoFocus)
+        if had_focus:  # Space must not undo a value that was just filled in.
+            self.buttons[tab_stop].setFocus()
 
     def choose(self, value: object) -> None:
         self.show_value(value)
