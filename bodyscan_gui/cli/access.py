@@ -23,6 +23,9 @@ def add_actions(actions: Any) -> None:
         parsers[name].add_argument("role", type=str.lower, choices=[each.value for each in Role])
     for name in ("add-account", "set-password"):
         parsers[name].add_argument("--new-password-file", type=Path, metavar="FILE", help="otherwise it is asked for")
+    parsers["to-folder"].add_argument(
+        "--abandon-rooms", action="store_true", help="go on without the visits that may wait on a broken computer"
+    )
     parsers["recover"].add_argument("--recovery-key-file", type=Path, metavar="FILE", help="otherwise it is asked for")
 
 
@@ -110,8 +113,8 @@ def _to_folder(options: argparse.Namespace) -> None:
 
     records = open_records(options)
     with progress_bar() as progress:
-        key = move_to_folder(records, progress)
-    print(f"Moved to {records.folder}. The server takes no more changes: ask its administrator to drop the database.")
+        key = move_to_folder(records, progress, abandon_rooms=options.abandon_rooms)
+    print(f"Moved to {records.folder}. The server keeps no patient, so back the records up to another disk.")
     show_recovery_key(key)
 
 

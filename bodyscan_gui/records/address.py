@@ -15,8 +15,6 @@ from bodyscan_gui.records.folder import POINTER_NAME, flush, flush_folder, point
 from bodyscan_gui.support.files import replacing
 
 EXAMPLE = "postgresql://server.clinic.example/bodyscan"
-_MOVING = "moving"
-"""A second line in the pointer, during a move: any records in the folder are only a copy of the server's."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +55,13 @@ class Address:
         """Without any login or password."""
         is_socket = self.host.startswith("/")
         host = "localhost" if is_socket else f"[{self.host}]" if ":" in self.host else self.host
-        options = {"host": self.host * is_socket, "sslrootcert": self.authority}
-        options["sslmode"] = "verify-full" * self.asks_for_tls
+        options = {
+            "host": self.host if is_socket else "",
+            "sslrootcert": self.authority,
+            "sslmode": "verify-full" if self.asks_for_tls else "",
+        }
         query = urlencode({name: value for name, value in options.items() if value}, safe="/")
-        return f"postgresql://{host}:{self.port}/{quote(self.database)}" + f"?{query}" * bool(query)
+        return f"postgresql://{host}:{self.port}/{quote(self.database)}?{query}".removesuffix("?")
 
     @property
     def is_local(self) -> bool:
@@ -98,18 +99,23 @@ def server_of(folder: Path) -> Address | None:
     return Address.parse(_pointer_lines(folder)[0]) if points_at_server(folder) else None
 
 
-def is_moving(folder: Path) -> bool:
-    return points_at_server(folder) and _MOVING in _pointer_lines(folder)
+def move_under_way(folder: Path) -> str:
+    """The ID of an unfinished move. The folder's records are only a copy, unless the server was closed with this ID."""
+    return "".join(_pointer_lines(folder)[1:]) if points_at_server(folder) else ""
 
 
-def point_at(folder: Path, address: Address | None, *, moving: bool = False) -> None:
+def point_at(folder: Path, address: Address | None, move_id: str = "") -> None:
     if address:
         with replacing(folder / POINTER_NAME) as scratch:
-            scratch.write_text(f"{address}\n{_MOVING}\n" if moving else f"{address}\n", "utf-8")
+            scratch.write_text(f"{address}\n{move_id}\n", "utf-8")
             flush(scratch)
     else:
         (folder / POINTER_NAME).unlink(missing_ok=True)
     flush_folder(folder)
+
+
+def points_at(folder: Path, address: Address | None) -> bool:
+    return points_at_server(folder) and str(server_of(folder)) == str(address)
 
 
 def _pointer_lines(folder: Path) -> list[str]:

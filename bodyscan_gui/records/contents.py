@@ -22,7 +22,6 @@ from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.shared_files import pack_body, pack_method, unpack_body, unpack_method
 from bodyscan_gui.records.stored import StoredFit, StoredForm, StoredPicture, StoredScan, StoredSummary
 from bodyscan_gui.records.tables import learned_names, recomputed, revisions
-from bodyscan_gui.segmentation.bare_skin import with_bare_zones
 from bodyscan_gui.support.arrays import Pixels
 
 if TYPE_CHECKING:
@@ -71,6 +70,9 @@ class Contents:
 
 
 def write_contents(db: Connection, visit_id: str, revision: int, patient_key: str, contents: Contents) -> None:
+    # It brings SciPy and OpenCV, which commands that only read would wait for.
+    from bodyscan_gui.segmentation.bare_skin import with_bare_zones
+
     result, pictures = contents.result, contents.views
     learned = result.values.keys() - QUANTITIES.keys() if result else ()
     add_missing(db, learned_names, [{"name": name} for name in learned])

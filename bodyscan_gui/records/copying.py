@@ -11,8 +11,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.database import Connection, Database
 from bodyscan_gui.records.embedded import File
 from bodyscan_gui.records.folder import make_private_file
-from bodyscan_gui.records.server_rules import MOVED_AWAY
-from bodyscan_gui.records.tables import erasures, metadata, patients, settings
+from bodyscan_gui.records.tables import erasures, metadata, patients
 from bodyscan_gui.support.progress import Progress
 
 _ROWS_A_STEP = 100
@@ -39,7 +38,6 @@ def copy_tables(source: Connection, target: Connection, progress: Progress) -> N
             raise InputError(f"The copy of the table {table.name} differs from it. Nothing was changed.")
         if is_server and (key := table.autoincrement_column) is not None:
             target.execute(select(func.setval(func.pg_get_serial_sequence(table.name, key.name), func.max(key))))
-    target.execute(settings.delete().filter_by(name=MOVED_AWAY))
     target.execute(erasures.delete())
     if is_server:
         target.exec_driver_sql("ANALYZE " + ", ".join(f'"{table.name}"' for table in tables))

@@ -10,6 +10,7 @@ from sqlalchemy import Row, Text, bindparam, exists, or_, select
 from bodyscan_gui.core.results import Result
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.audit import CONSENTED, OPENED, Audit
+from bodyscan_gui.records.chain import now
 from bodyscan_gui.records.contents import Contents, Form, write_contents
 from bodyscan_gui.records.course_rows import follow_changes
 from bodyscan_gui.records.database import Connection, Database, upsert
@@ -24,8 +25,10 @@ from bodyscan_gui.records.patients import (
     require_patient,
     update_patient,
     write_patient,
+    write_photo_consent,
 )
 from bodyscan_gui.records.revisions import add_revision
+from bodyscan_gui.records.rooms import was_deleted_since
 from bodyscan_gui.records.tables import audit, patient_columns, patients, revisions, visits
 
 _KEY, _ID = bindparam("key", type_=Text), bindparam("id", type_=Text)
@@ -78,7 +81,7 @@ class Draft:
         self.visit_id = visit_id or uuid.uuid4().hex
         self.stamp = stamp
         """How often the visit had been changed when this draft last saw it."""
-        self.token = uuid.uuid4().hex
+        self.token, self.begun_at = uuid.uuid4().hex, now()
         self._logged_for: str | None = None
 
     def work_as(self, database: Database, audit: Audit) -> None:
@@ -97,13 +100,14 @@ class Draft:
             result = with_measurements(db, self.visit_id, sure_key, day, result, result.patient.measured)
             return with_record_doubts(db, self.visit_id, key, day, fingerprints, result)
 
-    def save(self, contents: Contents, *, refuse_clash: bool = False) -> Saved:
+    def save(self, contents: Contents, *, refuse_clash: bool = False, photo_consent: bool | None = None) -> Saved:
+        """`photo_consent` goes on the record of whoever the visit is filed under, before any photo is stored."""
         identity, result = contents.form.identity, contents.result
         if result and (result.patient.name, result.patient.patient_id) != (identity.name, identity.patient_id):
             raise ValueError("The result belongs to another patient than the form.")
         with self._database.writing() as db:
             visit = _state(db, self.visit_id)
-            if visit is None and self.stamp:
+            if visit is None and (self.stamp or was_deleted_since(db, self.begun_at, self.meant_for, identity)):
                 raise GoneError("This visit was deleted from the records, so it is no longer saved.")
             # An earlier save may have been stored, although its answer never came.
             stamp = visit.stamp if visit and visit.saved_by == self.token else self.stamp
@@ -118,6 +122,8 @@ class Draft:
                 raise InputError(clash)
             row = {"id": visit_id, "patient": key, "date": self.date.isoformat(), "stamp": stamp + 1}
             upsert(db, visits, row | {"saved_by": self.token})
+            if photo_consent is not None:
+                write_photo_consent(db, self._audit, key, photo_consent)
             write_contents(db, visit_id, visit.draft if visit else add_revision(db, visit_id, 1, key), key, contents)
             write_measurements(db, visit_id, contents.form.measured)
             if (hide := contents.form.hide_sensitive) is not None:
@@ -135,10 +141,11 @@ class Draft:
         """After a restore, a visit that the backup lacks is filed anew at the next save."""
         with self._database.reading() as db:
             if not _state(db, self.visit_id):
-                self.stamp = 0
+                self.stamp, self.begun_at = 0, now()
 
     def withdraw(self) -> None:
         """Take a visit that was never signed out of the records again, unless somebody else has worked on it."""
+        self.begun_at = now()
         if not self.stamp:
             return
         with self._database.writing() as db:

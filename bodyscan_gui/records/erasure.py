@@ -13,7 +13,7 @@ from sqlalchemy import exists, inspect, select, union
 from sqlalchemy.exc import DBAPIError
 
 from bodyscan_gui.core.names import are_alike, id_key, name_key
-from bodyscan_gui.records import chain, tables
+from bodyscan_gui.records import chain, rooms, tables
 from bodyscan_gui.records.audit import Audit, entries_of
 from bodyscan_gui.records.backups import Backups
 from bodyscan_gui.records.database import Connection, Database, add_missing, upsert
@@ -46,10 +46,12 @@ def begin_erasure(database: Database, audit: Audit, key: str) -> None:
         patient = require_patient(db, key)
         if isinstance(database, File):
             _note_for_copies(db, patient)
+        else:
+            rooms.note_deletion(db, key, patient.identity)
         blanked = chain.blank(db, entries_of(key))
         db.execute(patients.delete().filter_by(key=key))
         count = patient.visit_count
-        audit.log(db, f"Deleted a patient with {count} visit{'s' * (count != 1)}", blanked=blanked)
+        audit.log(db, f"Deleted a patient with {count} {'visit' if count == 1 else 'visits'}", blanked=blanked)
 
 
 def _note_for_copies(db: Connection, patient: PatientRecord) -> None:

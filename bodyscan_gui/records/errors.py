@@ -28,7 +28,18 @@ class RestoreNeededError(DamagedError):
 
 
 class GoneError(InputError):
-    """The visit has been deleted since it was opened."""
+    """The visit or its patient has been deleted since it was opened."""
+
+
+class MovedAwayError(InputError):
+    """The records have left this server. `move_id` names the move that took them."""
+
+    def __init__(self, move_id: str) -> None:
+        super().__init__(move_id)
+        self.move_id = move_id
+
+    def __str__(self) -> str:
+        return "These records have moved off the server, to one computer's folder."
 
 
 class NotAllowedError(InputError):

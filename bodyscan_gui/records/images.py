@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, select
 
 from bodyscan_gui.core.views import View
 from bodyscan_gui.records.database import Connection
@@ -59,6 +59,10 @@ def write_images(db: Connection, visit_id: str, revision: int, pictures: Sequenc
     filed = {row.fingerprint: row.key for row in rows if row.revision == revision}
     if gone := [key for name, key in filed.items() if name not in wanted]:
         db.execute(images.delete().where(images.c.key.in_(gone)))
+    is_refused = bool(wanted) and db.scalar(_CONSENT, {"visit": visit_id}) is False
+    if is_refused:
+        # The visit may have come from another record, with its photos.
+        db.execute(images.update().where(images.c.key.in_([row.key for row in rows])).values(jpeg=None))
     for name, view in wanted.items():
         # Without the photo at hand, any earlier copy will do.
         tag = None if view.photo is None else _outline_tag(view)
@@ -68,7 +72,7 @@ def write_images(db: Connection, visit_id: str, revision: int, pictures: Sequenc
         if name in filed and (earlier.revision == revision if earlier else tag is None):
             continue
         jpeg = db.scalar(select(images.c.jpeg).where(images.c.key == earlier.key)) if earlier else None
-        if not earlier and tag and db.scalar(_CONSENT, {"visit": visit_id}) is not False:
+        if not earlier and tag and not is_refused:
             jpeg = covered_jpeg(view)
         image = with_digest(images, fingerprint=name, jpeg=jpeg, outline=earlier.outline if earlier else tag)
         if name in filed:
@@ -86,6 +90,12 @@ def with_photo(db: Connection, revision: int, picture: FiledPicture) -> FiledPic
     require_sealed(picture.fingerprint, *row)
     pixels = np.array(Image.open(io.BytesIO(row.jpeg)))
     return FiledPicture(replace(picture.view, photo=pixels), picture.fingerprint)
+
+
+def had_photos(db: Connection, revision: int) -> bool:
+    """Rather than ready-made masks, whether or not the photos were stored."""
+    is_photo = images.c.outline.is_not(None) | images.c.jpeg.is_not(None)
+    return bool(db.scalar(select(exists().where(images.c.revision == revision, is_photo))))
 
 
 def keeps_images(db: Connection) -> bool:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from nacl.utils import random
 
@@ -10,6 +11,9 @@ from bodyscan_gui.core.patient import require_short
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import passwords
 from bodyscan_gui.records.roles import Role
+
+if TYPE_CHECKING:
+    from bodyscan_gui.records.rooms import Room
 
 ENDED = "This account was removed, or its password was changed: sign in again."
 MOVED = "The records have moved to a server: sign in again."
@@ -47,8 +51,9 @@ class Account:
 
 class Login(ABC):
     name: str
+    room: "Room | None" = None
     outbox_key = b""
-    """Only a server has one."""
+    """Only a server has these two."""
 
     @abstractmethod
     def role(self) -> Role:

@@ -7,7 +7,6 @@ import datetime
 import io
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -22,7 +21,7 @@ from bodyscan_gui.records.errors import GoneError
 from bodyscan_gui.records.folder import flush, flush_folder
 from bodyscan_gui.records.images import FiledPicture, covered_jpeg
 from bodyscan_gui.records.packing import pack, unpack
-from bodyscan_gui.records.patients import Patients
+from bodyscan_gui.records.rooms import Room
 from bodyscan_gui.records.stored import StoredForm, StoredPicture, StoredScan
 from bodyscan_gui.records.visits import Visits
 from bodyscan_gui.support.files import replacing
@@ -32,17 +31,18 @@ class _Waiting(Struct):
     visit_id: str
     stamp: int
     date: datetime.date
+    begun_at: str
     meant_for: str | None
     form: bytes
     views: bytes
     jpegs: list[bytes | None]
     scanned: bytes
-    photo_consent: bool | None = None
+    photo_consent: bool | None
 
 
 class Outbox:
-    def __init__(self, data_folder: Path, key: bytes) -> None:
-        self.folder, self._box = data_folder / "waiting", SecretBox(key)
+    def __init__(self, room: Room, key: bytes) -> None:
+        self._room, self.folder, self._box = room, room.waiting_folder, SecretBox(key)
 
     def keep(self, draft: Draft, contents: Contents, photo_consent: bool | None) -> None:
         """All but the result, which is worked out again when the visit is taken up."""
@@ -51,10 +51,11 @@ class Outbox:
             draft.visit_id,
             draft.stamp,
             draft.date,
+            draft.begun_at,
             draft.meant_for,
             pack(contents.form, StoredForm),
             pack(bare, list[StoredPicture]),
-            [covered_jpeg(each.view) for each in contents.views],
+            [None if photo_consent is False else covered_jpeg(each.view) for each in contents.views],
             pack(contents.scanned, StoredScan | None),
             photo_consent,
         )
@@ -66,22 +67,21 @@ class Outbox:
     def drop(self, draft: Draft) -> None:
         (self.folder / draft.token).unlink(missing_ok=True)
 
-    def file_all(self, visits: Visits, patients: Patients) -> int:
+    def file_all(self, visits: Visits) -> int:
         """Those that a closed window left. Each keeps its draft's token, so none is filed twice."""
         count = 0
-        for path in sorted(self.folder.glob("[0-9a-f]" * 32)):
+        for path in self._room.waiting_files():
             # One with another key is for another server.
             with suppress(CryptoError, FileNotFoundError):
                 waiting = unpack(self._box.decrypt(path.read_bytes()), _Waiting)
                 draft = visits.start(patient_key=waiting.meant_for)
-                draft.date, draft.token = waiting.date, path.name
+                draft.date, draft.begun_at, draft.token = waiting.date, waiting.begun_at, path.name
                 draft.visit_id, draft.stamp = waiting.visit_id, waiting.stamp
                 with suppress(GoneError):
-                    saved = draft.save(_contents(waiting))
-                    if waiting.photo_consent is not None:
-                        patients.set_photo_consent(saved.patient.key, waiting.photo_consent)
+                    draft.save(_contents(waiting), photo_consent=waiting.photo_consent)
                     count += 1
                 path.unlink(missing_ok=True)
+        self._room.forget_deletions()
         return count
 
 

@@ -84,7 +84,7 @@ class Patients:
                 row.key
                 for row in rows
                 # A new surname leaves the first name and the date of birth.
-                if (are_alike(key, row.name_key) or (born and born == row.birth_date and _share(key, row)))
+                if (are_alike(key, row.name_key) or (born and born == row.birth_date and _shares_a_word(key, row)))
                 and not unnamed.clash_with(identity_in(row))
             ]
             return [require_patient(db, each) for each in keys[:10]]
@@ -103,13 +103,7 @@ class Patients:
     def set_photo_consent(self, key: str, given: bool) -> None:
         """The audit trail says who recorded it, and when. Without it, stored photos go and no more are stored."""
         with self._database.writing() as db:
-            if require_patient(db, key).photo_consent is given:
-                return
-            update_patient(db, key, photo_consent=given)
-            if not given:
-                theirs = select(revisions.c.key).join(visits).where(visits.c.patient == key)
-                db.execute(images.update().where(images.c.revision.in_(theirs)).values(jpeg=None))
-            self._audit.log(db, CONSENTED if given else "Recorded that the patient does not consent to photos", key)
+            write_photo_consent(db, self._audit, key, given)
 
     def correct(self, key: str, identity: Identity) -> PatientRecord:
         """Change a name, ID, sex or date of birth. Visits keep what was typed at the time."""
@@ -161,7 +155,17 @@ def update_patient(db: Connection, key: str, **columns: object) -> None:
     db.execute(patients.update().where(patients.c.key == key), columns)
 
 
-def _share(key: str, row: Row[*tuple[Any, ...]]) -> bool:
+def write_photo_consent(db: Connection, audit: Audit, key: str, given: bool) -> None:
+    if require_patient(db, key).photo_consent is given:
+        return
+    update_patient(db, key, photo_consent=given)
+    if not given:
+        theirs = select(revisions.c.key).join(visits).where(visits.c.patient == key)
+        db.execute(images.update().where(images.c.revision.in_(theirs)).values(jpeg=None))
+    audit.log(db, CONSENTED if given else "Recorded that the patient does not consent to photos", key)
+
+
+def _shares_a_word(key: str, row: Row[*tuple[Any, ...]]) -> bool:
     return not set(key.split()).isdisjoint(row.name_key.split())
 
 

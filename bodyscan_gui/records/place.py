@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.records.address import Address, server_of
-from bodyscan_gui.records.errors import SignInError
+from bodyscan_gui.records.address import Address, move_under_way, point_at, server_of
+from bodyscan_gui.records.errors import MovedAwayError, SignInError
 from bodyscan_gui.records.folder import (
     default_folder,
     is_protected,
@@ -56,6 +56,12 @@ class Place:
             if not is_protected(self.folder):
                 raise InputError(f"The records in {self.folder} have no accounts: `bodyscan records protect` adds one.")
             return Keyring.sign_in(self.folder, name, password)
+        except MovedAwayError as moved:
+            if moved.move_id != move_under_way(self.folder):
+                raise
+            # The move to this folder was cut short just before its last step.
+            point_at(self.folder, None)
+            raise SignInError("The records have moved to this computer: sign in again.") from None
         except OSError as error:
             raise InputError(f"{self.folder} cannot be used: {error.strerror}.") from error
 

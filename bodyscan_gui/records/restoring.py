@@ -22,7 +22,7 @@ from bodyscan_gui.records.place import PROTECTED, Place
 from bodyscan_gui.records.rewriting import rewrite
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.records.salvage import copy_readable_rows, drop_damaged_rows
-from bodyscan_gui.records.witness import RESTORED
+from bodyscan_gui.records.witness import RESTORED, SALVAGED
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress, part_of, silent
 
@@ -89,7 +89,7 @@ def restore_backup(
         keys += _keys_beside(source, place, staff, password)
         incoming = _proved(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
         with incoming.writing() as db:
-            Audit(incoming, audit.staff).log(db, f"{RESTORED} by salvage" if salvage else f"{RESTORED} from a backup")
+            Audit(incoming, audit.staff).log(db, SALVAGED if salvage else RESTORED)
         if new_account:
             recovery_key = Keyring.create(place.folder, [new_account], has_plain_files=True)
             present = File(present.path, Keyring.recover(place.folder, recovery_key).keys)
@@ -139,7 +139,7 @@ def _restore_on_server(
         with incoming.reading() as rows, server.writing() as db:
             copy_tables(rows, db, part_of(progress, 0.5, 1))
             write_accounts(db, server, accounts)
-            audit.log(db, f"{RESTORED} from a backup")
+            audit.log(db, RESTORED)
 
 
 def _keys_beside(source: Path, place: Place, staff: str, password: str | Login) -> list[bytes]:

@@ -17,9 +17,9 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import migrations
 from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.database import Database, require_known
-from bodyscan_gui.records.errors import NotAllowedError, SignInError, UnreachableError
+from bodyscan_gui.records.errors import MovedAwayError, NotAllowedError, SignInError, UnreachableError
 from bodyscan_gui.records.login import ENDED
-from bodyscan_gui.records.server_rules import SCHEMA, TAKE_TURN, drop_rules, make_rules
+from bodyscan_gui.records.server_rules import SCHEMA, TAKE_TURN, drop_rules, make_rules, probe_login
 
 _ANSWER_PATIENCE_S = 15
 _OWNERS_PATIENCE_S = 600
@@ -33,6 +33,7 @@ _SESSION = {
     # A workstation that dies in its turn must not keep the others waiting.
     "idle_in_transaction_session_timeout": "10s",
 }
+_WRONG_PASSWORD = "28P01"
 # By how an SQLSTATE begins.
 _AWAY = ("08", "57P", "25P03", "53300")
 _UNSEEN = ("42P01", "42883", "42704")
@@ -70,13 +71,20 @@ class Server(Database):
         """Without an account's `login` and secret, as the database's owner."""
         self.address, self.is_owner = address, login is None
         self.login = login or address.owner_login()
+        self.password_salt = b""
+        """Once it is set, every transaction is refused unless the account still has this password."""
         self.engine = create_engine(
-            "postgresql+pg8000://", creator=self._connect, isolation_level="AUTOCOMMIT", hide_parameters=True
+            "postgresql+pg8000://",
+            creator=lambda: self._connect(self.login),
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
         )
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._begun("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as (db, _):
+        # The owner also reads a database that has no rules yet.
+        check = "" if self.is_owner else f"SELECT require_session('{self.password_salt.hex()}')"
+        with self._begun(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {check}") as (db, _):
             yield db
             db.exec_driver_sql("COMMIT")
 
@@ -84,7 +92,7 @@ class Server(Database):
     def _writing(self) -> Iterator[Connection]:
         token, is_sent = uuid.uuid4(), False
         try:
-            with self._begun(f"BEGIN; SELECT begin_write('{token}')") as (db, version):
+            with self._begun(f"BEGIN; SELECT begin_write('{token}', '{self.password_salt.hex()}')") as (db, version):
                 require_known(int(version))
                 yield db
                 is_sent = True
@@ -116,8 +124,16 @@ class Server(Database):
         with self._begun("SELECT max(number) FROM receipts") as (_, number):
             return number
 
-    def _connect(self) -> Any:
-        user, password = self.login
+    def has_accounts(self) -> bool:
+        """Whether the address names a database with accounts. This needs no password."""
+        try:
+            self._connect(probe_login(self.address.group)).close()
+        except (pg8000.Error, OSError) as error:
+            return _fields_of(error).get("C") != _WRONG_PASSWORD
+        return True
+
+    def _connect(self, login: tuple[str, str]) -> Any:
+        user, password = login
         connection = _PreparingConnection(
             user,
             password=password,
@@ -169,21 +185,27 @@ class Server(Database):
         )
 
     def _named(self, cause: BaseException, error: Exception) -> Exception:
-        where, said = f"The server {self.address.host}", cause.args[0] if cause.args else ""
-        fields = said if isinstance(said, dict) else {}
+        where, said, fields = f"The server {self.address.host}", str(cause), _fields_of(cause)
         code = fields.get("C", "")
         if isinstance(cause, ssl.SSLCertVerificationError):
             return InputError(
                 f"{where} has a certificate that is not trusted ({cause.verify_message}): see sslrootcert."
             )
-        if "refuses SSL" in str(said):
+        if "refuses SSL" in said:
             return InputError(f"{where} offers no TLS, so nothing was sent to it.")
-        if code.startswith("28") or "no password was provided" in str(said):
-            if "pg_hba" in str(said):
-                return InputError(f"{where} admits no such connection from this computer: see its pg_hba.conf.")
+        if code.startswith("28") or "no password was provided" in said:
+            if "pg_hba" in said:
+                return InputError(
+                    f"{where} does not admit this computer to a database named {self.address.database!r}: "
+                    "check that name, and the server's pg_hba.conf."
+                )
+            if self.is_owner and not self.login[1]:
+                return SignInError(f"{where} needs the password of the owner's login, {self.login[0]}: set PGPASSWORD.")
             return SignInError(
                 f"{where} refuses the owner's login, {self.login[0]}, or its password." if self.is_owner else ENDED
             )
+        if code == "BS002":
+            return MovedAwayError(fields["M"])
         if code.startswith(_AWAY) or (not code and isinstance(cause, pg8000.InterfaceError | OSError)):
             return UnreachableError(f"{where} does not answer.")
         if code in _UNSEEN and not self.is_owner:
@@ -191,6 +213,11 @@ class Server(Database):
         if code in ("BS001", "42501"):
             return NotAllowedError(fields["M"] if code == "BS001" else f"{where} does not allow this: {fields['M']}.")
         return InputError(f"{where} cannot be used: {_CAUSES[code]}.") if code in _CAUSES else error
+
+
+def _fields_of(error: BaseException) -> dict[str, str]:
+    """Of an error that the server sent: C is its SQLSTATE, and M its message."""
+    return error.args[0] if error.args and isinstance(error.args[0], dict) else {}
 
 
 def _version_of(db: Connection) -> int:

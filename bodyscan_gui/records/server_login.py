@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import passwords
 from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.database import Connection, add_missing
 from bodyscan_gui.records.errors import SignInError
 from bodyscan_gui.records.login import ENDED, Account, Login
 from bodyscan_gui.records.roles import Role
+from bodyscan_gui.records.rooms import Room
 from bodyscan_gui.records.server import Server
 from bodyscan_gui.records.server_rules import accounts, admit_accounts
 from bodyscan_gui.records.settings import read_setting
@@ -30,19 +32,22 @@ class ServerLogin(Login):
             try:
                 account = self._own()
             except SignInError:
+                if not self.server.has_accounts():
+                    raise InputError(
+                        f"The server {address.host} has no BodyScan accounts in a database named "
+                        f"{address.database!r}: check the address."
+                    ) from None
                 raise SignInError(passwords.WRONG) from None
             # A server may be set to trust every connection from its own computer.
             if passwords.scram_verifier(secret, like=account.verifier) != account.verifier:
                 raise SignInError(passwords.WRONG)
-        self.name, self._verifier = account.name, account.verifier
+        self.name, self.server.password_salt = account.name, account.salt
+        self.room = Room(self.server, folder)
         with self.server.reading() as db:
             self.outbox_key = bytes.fromhex(read_setting(db, _OUTBOX_KEY))
 
     def role(self) -> Role:
-        # A connection that is open outlasts the password that opened it.
-        if (account := self._own()).verifier != self._verifier:
-            raise SignInError(ENDED)
-        return account.role
+        return self._own().role
 
     def accounts(self) -> dict[str, Account]:
         with self.server.reading() as db:
@@ -60,7 +65,8 @@ class ServerLogin(Login):
 
     def follow_password(self, password: str) -> None:
         self.server.login = self.server.login[0], passwords.server_secret(self.name, password)
-        self._verifier = self._own().verifier
+        self.server.password_salt = b""
+        self.server.password_salt = self._own().salt
 
     def _own(self) -> Account:
         if account := self.accounts().get(passwords.account_key(self.name)):

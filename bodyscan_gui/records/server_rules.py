@@ -6,11 +6,11 @@ rules are dropped before each migration and made again after it, so a change to 
 
 from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, Text
 
+from bodyscan_gui.records import rooms
+from bodyscan_gui.records.passwords import scram_verifier
 from bodyscan_gui.records.tables import metadata, patient_columns, revisions
 
 SCHEMA = "bodyscan"
-MOVED_AWAY = "moved_away"
-"""The setting that closes a server whose records have gone back to a folder."""
 TAKE_TURN = "pg_advisory_xact_lock(1113871203)"
 
 accounts = Table(
@@ -40,17 +40,28 @@ _FUNCTIONS = {
         RETURN is_owner() OR EXISTS (SELECT FROM accounts WHERE login = session_user
             AND (role IN (wanted, 'administrator') OR wanted = 'staff'));""",
     "refuse(words text) RETURNS void": "RAISE USING MESSAGE = words, ERRCODE = 'BS001';",
-    "begin_write(given uuid) RETURNS text": """
+    # An open connection outlasts the password that opened it. Each new password has a new salt.
+    "require_session(signed_in_salt text) RETURNS void STABLE": """
+        IF is_owner() THEN RETURN; END IF;
+        IF NOT EXISTS (SELECT FROM accounts WHERE login = session_user AND signed_in_salt IN ('', encode(salt, 'hex')))
+            THEN RAISE invalid_password;
+        ELSIF EXISTS (SELECT FROM settings WHERE name = 'moved_away') THEN
+            RAISE USING MESSAGE = (SELECT value FROM settings WHERE name = 'moved_away'), ERRCODE = 'BS002';
+        END IF;""",
+    "begin_write(given uuid, signed_in_salt text) RETURNS text": """
         PERFORM {take_turn};
-        IF NOT is_owner() AND EXISTS (SELECT FROM settings WHERE name = '{moved_away}') THEN
-            PERFORM refuse('These records have moved off the server.');
-        END IF;
+        PERFORM require_session(signed_in_salt);
         INSERT INTO receipts (token) VALUES (given);
         IF lastval() % 1000 = 0 THEN DELETE FROM receipts WHERE number < (SELECT lastval() - 100000); END IF;
         RETURN (SELECT version_num FROM alembic_version);""",
     "was_stored(given uuid) RETURNS boolean": """
         PERFORM {take_turn};
         RETURN EXISTS (SELECT FROM receipts WHERE token = given);""",
+    # Unlike DELETE, this also frees the tables' files.
+    "close_after_move(move_id text) RETURNS void": """
+        IF NOT has_role('administrator') THEN PERFORM refuse('Only an administrator may move the records.'); END IF;
+        INSERT INTO settings VALUES ('moved_away', move_id);
+        TRUNCATE patients, rooms CASCADE;""",
     "needs_role() RETURNS trigger": """
         IF NOT has_role(TG_ARGV[0]) THEN PERFORM refuse('Your role may not change that.'); END IF;
         RETURN NULL;""",
@@ -94,8 +105,11 @@ _FUNCTIONS = {
             OR NOT has_role('administrator') AND NOT (TG_OP = 'UPDATE' AND new.role = old.role) THEN
             PERFORM refuse('Only an administrator may manage accounts.');
         END IF;
-        IF TG_OP != 'UPDATE' THEN EXECUTE format('DROP ROLE IF EXISTS %I', coalesce(new.login, old.login)); END IF;
-        IF TG_OP = 'INSERT' THEN EXECUTE format('CREATE ROLE %I LOGIN IN ROLE {group}', new.login); END IF;
+        -- Making a login afresh cuts off its open connections. PostgreSQL lets nobody drop their own.
+        IF TG_OP != 'UPDATE' OR new.verifier != old.verifier AND new.login != session_user THEN
+            EXECUTE format('DROP ROLE IF EXISTS %I', coalesce(new.login, old.login));
+            IF TG_OP != 'DELETE' THEN EXECUTE format('CREATE ROLE %I LOGIN IN ROLE {group}', new.login); END IF;
+        END IF;
         IF TG_OP != 'DELETE' THEN EXECUTE format('ALTER ROLE %I PASSWORD %L', new.login, new.verifier); END IF;
         RETURN coalesce(new, old);""",
 }
@@ -119,7 +133,8 @@ def drop_rules(db: Connection) -> None:
 def make_rules(db: Connection, group: str) -> None:
     columns = (revisions.c.patient, *patient_columns())
     is_used = " OR ".join(f'EXISTS (SELECT FROM "{it.table.name}" WHERE "{it.name}" = old.key)' for it in columns)
-    names = {"schema": SCHEMA, "group": group, "is_used": is_used, "take_turn": TAKE_TURN, "moved_away": MOVED_AWAY}
+    names = {"schema": SCHEMA, "group": group, "is_used": is_used, "take_turn": TAKE_TURN}
+    rooms.metadata.create_all(db)
     statements = [_TABLES]
     for signature, body in _FUNCTIONS.items():
         statements.append(
@@ -141,14 +156,25 @@ def make_rules(db: Connection, group: str) -> None:
         admit_accounts(db, group)
 
 
+def probe_login(group: str) -> tuple[str, str]:
+    """A role that cannot log in and has no rights, and its public password.
+
+    PostgreSQL checks the password before the database's name, and an account's login derives from that name. So only
+    the way in which this role is turned away tells a mistyped database from a mistyped password.
+    """
+    return f"{group}_probe", group
+
+
 def admit_accounts(db: Connection, group: str) -> None:
     if not db.exec_driver_sql(f"SELECT 1 FROM pg_roles WHERE rolname = '{group}'").first():
         db.exec_driver_sql(f"CREATE ROLE {group}")
+        probe, password = probe_login(group)
+        db.exec_driver_sql(f"CREATE ROLE {probe} NOLOGIN PASSWORD '{scram_verifier(password)}'")
     grants = [
         f"USAGE ON SCHEMA {SCHEMA}",
         f"USAGE ON ALL SEQUENCES IN SCHEMA {SCHEMA}",
         "SELECT ON alembic_version, receipts",
-        "SELECT, INSERT, UPDATE, DELETE ON accounts",
+        "SELECT, INSERT, UPDATE, DELETE ON accounts, rooms, deletions",
         "UPDATE ON audit",
         *(
             f'SELECT, INSERT{"" if table.info.get("only_added_to") else ", UPDATE, DELETE"} ON "{name}"'

@@ -17,7 +17,7 @@ from bodyscan_gui.records.database import Database
 from bodyscan_gui.records.digests import read_parts, write_revision
 from bodyscan_gui.records.drafts import clash_with_record
 from bodyscan_gui.records.follow_up import FollowUp
-from bodyscan_gui.records.images import drop_images_unless_kept, keeps_images
+from bodyscan_gui.records.images import drop_images_unless_kept, had_photos, keeps_images
 from bodyscan_gui.records.measurements import with_measurements
 from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.pacs_queue import queue_on_signing
@@ -32,8 +32,8 @@ from bodyscan_gui.report.options import ReportOptions, Signature
 
 class Signing:
     def __init__(self, database: Database, audit: Audit, visits: Visits, follow_up: FollowUp, course: Courses) -> None:
-        self._course = course
-        self._database, self._audit, self._visits, self._follow_up = database, audit, visits, follow_up
+        self._database, self._audit = database, audit
+        self._visits, self._follow_up, self._course = visits, follow_up, course
 
     def sign(self, visit_id: str, options: ReportOptions | None = None, *, stamp: int | None = None) -> bytes:
         """Returns the PDF. With `stamp`, the visit is signed only if it is still as the signer saw it."""
@@ -165,11 +165,15 @@ class Signing:
         if not (identity.name.strip() or identity.patient_id.strip()):
             raise InputError("A visit cannot be signed without the patient's name or ID.")
         with self._database.reading() as db:
-            owner = owner_of(db, identity.patient_id)
+            owner, has_photos = owner_of(db, identity.patient_id), had_photos(db, draft.key)
         if clash := clash_with_record(owner or opened.patient, identity):
             raise InputError(clash)
         if owner and owner.key != opened.patient.key:
             raise InputError(f"This visit has the ID of {owner.identity.label}: move it there first.")
+        if self._audit.login and has_photos and opened.patient.photo_consent is None:
+            raise InputError(
+                "The patient's consent to photos is not recorded: tick it under Import, or use `records consent`."
+            )
         if doubts := options.open_doubts(result):
             raise InputError(f"Accept each doubt before signing: {', '.join(doubt.code for doubt in doubts)}.")
         return draft, result

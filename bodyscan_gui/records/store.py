@@ -5,7 +5,7 @@ import os
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import erasure, migrations
 from bodyscan_gui.records.accounts import Accounts
-from bodyscan_gui.records.address import Address, is_moving, point_at, server_of
+from bodyscan_gui.records.address import Address, move_under_way, point_at, points_at, server_of
 from bodyscan_gui.records.agenda import Agenda
 from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.backups import Backups
@@ -66,7 +66,7 @@ class Records:
         self.database: Database = (
             _server(place, login) if place.address else place.file(login, create=create, checked=True)
         )
-        self.folder = place.folder
+        self.folder, self._address = place.folder, place.address
         witness = Witness(place.witness_path)
         self.audit = Audit(self.database, staff, login, witness)
         self.accounts = Accounts(self.audit, self.finish_encrypting)
@@ -77,7 +77,7 @@ class Records:
         self.follow_up = FollowUp(self.database, self.audit)
         self.pacs = PacsQueue(self.database, self.audit)
         self.signing = Signing(self.database, self.audit, self.visits, self.follow_up, self.course)
-        self.outbox = Outbox(self.folder, login.outbox_key) if login and login.outbox_key else None
+        self.outbox = Outbox(login.room, login.outbox_key) if login and login.room else None
         self.upkeep_problem = ""
         """Why the day's backup was not made. The records work all the same."""
         if self.database.checked_version() < migrations.newest():
@@ -124,16 +124,17 @@ class Records:
             erasure.finish_erasures(self.database, self.backups, progress)
 
     def finish_moving(self) -> None:
-        if is_moving(self.folder):
-            with self.backups.locked():
-                # A move back to this folder may have ended while this waited.
-                if is_moving(self.folder):
+        """Remove the copy that an interrupted move left in the folder, if the server has the records."""
+        if move_under_way(self.folder):
+            # Writing waits for the outcome of a move that is under way, and is refused if that closed the server.
+            with self.backups.locked(), self.database.writing():
+                if move_under_way(self.folder) and points_at(self.folder, self._address):
                     self.backups.remove_with_records()
                     point_at(self.folder, server_of(self.folder))
 
     def file_waiting_visits(self) -> int:
         """File the visits that a closed window kept on this computer while the server was away, and count them."""
-        return self.outbox.file_all(self.visits, self.patients) if self.outbox else 0
+        return self.outbox.file_all(self.visits) if self.outbox else 0
 
     def finish_encrypting(self, progress: Progress = silent) -> None:
         keyring = self.audit.login

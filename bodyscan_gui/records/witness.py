@@ -14,8 +14,9 @@ from bodyscan_gui.records.database import Connection
 from bodyscan_gui.records.tables import audit
 from bodyscan_gui.support.files import write_bytes
 
-RESTORED = "Restored the records"
-"""How the entries begin after which the trail is rightly another."""
+RESTORED, SALVAGED = "Restored the records from a backup", "Restored the records by salvage"
+MOVED_TO_SERVER = "Moved the records to a server"
+_REPLACING_THE_TRAIL = (RESTORED, SALVAGED, MOVED_TO_SERVER)
 
 
 class Witness:
@@ -39,4 +40,4 @@ def is_contradicted(db: Connection, seen: tuple[Link, str] | None, last: Link) -
     entry, at = seen
     if db.scalar(select(audit.c.link).filter_by(number=entry.number)) == entry.link:
         return False
-    return not db.scalar(select(exists().where(audit.c.action.startswith(RESTORED), audit.c.at > at)))
+    return not db.scalar(select(exists().where(audit.c.action.in_(_REPLACING_THE_TRAIL), audit.c.at > at)))

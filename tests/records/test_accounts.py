@@ -94,12 +94,14 @@ def test_a_change_to_an_account_holds_for_whoever_is_signed_in(clinic):
         administrator.accounts.remove("administrator")
 
 
-def test_a_new_password_ends_the_sign_in_that_the_old_one_made(clinic):
+@pytest.mark.parametrize("changer", ["Administrator", "Clinician"])
+def test_a_new_password_ends_the_sign_in_that_the_old_one_made(clinic, changer):
     clinician = clinic("Clinician")
-    visit_id = clinician.visits.add(taped()).record.id
-    clinic("Administrator").accounts.set_password("Clinician", "a password for the owner")
-    with pytest.raises(SignInError, match="password was changed"):
-        sign(clinician, visit_id)
+    clinician.visits.add(taped())
+    clinic(changer).accounts.set_password("Clinician", "a password for the owner")
+    for attempt in (clinician.patients.search, lambda: clinician.audit.note("Idled")):
+        with pytest.raises(SignInError, match="password was changed"):
+            attempt()
 
 
 def test_an_administrator_is_recovered(clinic):
@@ -125,6 +127,17 @@ def test_opening_a_record_and_consent_are_audited(clinic, photographed):
     staff.patients.set_photo_consent(visit.patient_key, False)
     for each in (visit, staff.visits.add(result).record):
         assert [picture.view.photo for picture in staff.visits.open(each.id).contents.views] == [None, None]
+
+
+def test_photos_are_signed_only_once_consent_is_recorded_and_follow_the_refusal_of_their_patient(clinic, photographed):
+    clinician = clinic("Clinician")
+    visit = clinician.visits.add(named(photographed, "Anna Müller", "A-1")).record
+    with pytest.raises(InputError, match="consent to photos is not recorded"):
+        sign(clinician, visit.id)
+    other = clinician.visits.add(taped("Eva Lind", "E-1", age_y=photographed.patient.age_y)).patient
+    clinician.patients.set_photo_consent(other.key, False)
+    assert [each.view.photo for each in clinician.visits.move(visit.id, other.key).contents.views] == [None, None]
+    assert sign(clinician, visit.id)
 
 
 def test_every_change_to_the_trail_is_found_but_a_deletion_is_none(clinic):

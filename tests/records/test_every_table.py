@@ -27,6 +27,7 @@ def test_every_table_comes_along(clinic, postgres, photographed, tmp_path):
     with records.database.writing() as db:
         db.execute(advice.insert().values(revision=visit.draft.key, words="Walk", language="en"))
         db.execute(pacs_queue.insert().values(revision=visit.draft.key, state="waiting", at="", attempts=0, problem=""))
+    records.patients.set_photo_consent(visit.patient_key, True)
     sign(records, visit.id)
     records.course.treat(visit.patient_key, "Semaglutide", JANUARY, goal_kg=60)
     records.course.weigh(visit.patient_key, 67, JANUARY + datetime.timedelta(30))

@@ -3,6 +3,8 @@
 import datetime
 import shutil
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
@@ -12,18 +14,19 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.records import server
+from bodyscan_gui.records import moving, server
 from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.contents import Contents, Form
-from bodyscan_gui.records.errors import NotAllowedError, SignInError, UnreachableError
+from bodyscan_gui.records.errors import GoneError, MovedAwayError, NotAllowedError, SignInError, UnreachableError
 from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.records.moving import connect_to_server, move_to_folder, move_to_server
 from bodyscan_gui.records.protection import protect_records
 from bodyscan_gui.records.store import Records
-from tests.records.clinic import PASSWORD, again, bytes_in, sign, taped
+from tests.records.clinic import PASSWORD, again, bytes_in, sign, stored_bytes, taped
 from tests.records.test_migrations import RELEASED
 from tests.released.test_7e27fb7 import assert_whole
 
+on_server = pytest.mark.parametrize("clinic", ["server"], indirect=True)
 ENTRY = "INSERT INTO audit VALUES (999, 'now', 'Administrator', 'Idled', NULL, NULL, NULL, '', '')"
 NOBODY_MAY = (
     "DELETE FROM audit",
@@ -43,10 +46,11 @@ ADMINISTRATOR_MAY = (
     "INSERT INTO settings VALUES ('keep_images', '1')",
     "UPDATE accounts SET role = 'administrator'",
     "UPDATE audit SET action = ''",
+    "SELECT close_after_move('1')",
 )
 
 
-@pytest.mark.parametrize("clinic", ["server"], indirect=True)
+@on_server
 def test_the_database_itself_holds_each_role_to_its_limits(clinic):
     staff, clinician, administrator = map(clinic, ("Staff", "Clinician", "Administrator"))
     sign(clinician, staff.visits.add(taped()).record.id)
@@ -87,7 +91,7 @@ def test_a_move_that_is_killed_leaves_no_copy_after_the_next_sign_in(clinic, pos
     assert (copies_in(clinic.folder), own.exists()) == ([], True)
 
 
-@pytest.mark.parametrize("clinic", ["server"], indirect=True)
+@on_server
 def test_a_folder_with_only_its_backups_left_is_not_given_to_a_server(clinic, tmp_path):
     own = Records(tmp_path / "own")
     own.visits.add(taped())
@@ -100,13 +104,91 @@ def test_a_folder_with_only_its_backups_left_is_not_given_to_a_server(clinic, tm
     assert own.backups.automatic()
 
 
-@pytest.mark.parametrize("clinic", ["server"], indirect=True)
-def test_a_visit_that_waits_for_the_server_comes_back_to_the_folder_with_its_refusal_of_photos(clinic):
-    records = clinic("Administrator")
-    records.outbox.keep(records.visits.start(), Contents(Form(Identity("Anna Müller", "A-1"), {})), False)
+def second_room(clinic):
+    records = Records(clinic.folder.with_name("other room"), "Staff", password=PASSWORD, server=clinic.server)
+    records.audit.login.room.join()
+    return records
+
+
+def keep_waiting(records, name, patient_id, picked=None, consent=None):
+    draft = records.visits.start(patient_key=picked)
+    records.outbox.keep(draft, Contents(Form(Identity(name, patient_id), {})), consent)
+    return draft
+
+
+@on_server
+def test_no_waiting_visit_stays_behind_a_move_to_a_folder_and_no_patient_stays_on_the_server(clinic):
+    records, other = clinic("Administrator"), second_room(clinic)
+    keep_waiting(records, "Anna Müller", "A-1", consent=False)
+    keep_waiting(other, "Tom Reed", "T-1")
+    other.audit.login.room.leave()
+    with pytest.raises(InputError, match=r"may be waiting, on .*other room"):
+        move_to_folder(records)
+    other.file_waiting_visits()
+    other.audit.login.room.leave()
     move_to_folder(records)
-    patient = Records(clinic.folder, "Staff", password=PASSWORD).patients.with_id("A-1")
-    assert (patient.visit_count, patient.photo_consent) == (1, False)
+    moved = Records(clinic.folder, "Staff", password=PASSWORD).patients.search()
+    assert [(each.identity.name, each.photo_consent) for each in moved] == [("Tom Reed", None), ("Anna Müller", False)]
+    left = stored_bytes(SimpleNamespace(database=server.Server(Address.parse(clinic.server))))
+    assert (b"Anna" in left, b"Tom" in left, b"Moved the records" in left) == (False, False, True)
+
+
+@on_server
+def test_a_move_to_a_folder_that_is_killed_leaves_the_records_in_one_place(clinic, monkeypatch):
+    records = clinic("Administrator")
+    records.visits.add(taped())
+    second_room(clinic)
+    rename, point_at = moving.rename_durably, moving.point_at
+    with monkeypatch.context() as patch:
+        patch.setattr(moving, "rename_durably", lambda *paths: sys.exit(rename(*paths)))
+        with pytest.raises(SystemExit):
+            move_to_folder(records, abandon_rooms=True)
+    assert (Records(clinic.folder, "Staff", password=PASSWORD).visits.count(), copies_in(clinic.folder)) == (1, [])
+    monkeypatch.setattr(moving, "point_at", lambda *given: point_at(*given) if given[1] else sys.exit())
+    with pytest.raises(SystemExit):
+        move_to_folder(records, abandon_rooms=True)
+    with pytest.raises(MovedAwayError):
+        records.finish_moving()
+    with pytest.raises(SignInError, match="moved to this computer"):
+        Records(clinic.folder, "Staff", password=PASSWORD)
+    assert Records(clinic.folder, "Staff", password=PASSWORD).visits.count() == 1
+
+
+@on_server
+def test_a_deletion_reaches_the_visits_that_wait_in_another_room(clinic, postgres):
+    records, other = clinic("Administrator"), second_room(clinic)
+    key = records.visits.add(taped()).patient.key
+    on_screen = keep_waiting(other, "ana muller", "a-1")
+    for waiting in (("", "A-1"), ("Anna Müller", "", key), ("Tom Reed", "A-1")):
+        keep_waiting(other, *waiting)
+    records.delete_patient(key)
+    with pytest.raises(GoneError):
+        on_screen.save(Contents(Form(Identity("Anna Müller", "A-1"), {})))
+    returned = other.visits.start()
+    returned.save(Contents(Form(Identity("Anna Müller", "A-1"), {})))
+    returned.withdraw()
+    assert other.file_waiting_visits() == 1
+    assert [each.identity.name for each in records.patients.search()] == ["Tom Reed"]
+    assert other.audit.login.room.waiting_files() == []
+    assert postgres.run("SELECT * FROM bodyscan.deletions", Address.parse(clinic.server).database) == []
+
+
+@on_server
+def test_a_mistyped_address_or_a_missing_owners_password_is_named(clinic, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="no BodyScan accounts in a database named 'clinic_"):
+        connect_to_server(tmp_path / "room", f"{clinic.server}x", "Staff", PASSWORD)
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    with pytest.raises(SignInError, match="set PGPASSWORD"):
+        Records(tmp_path / "room", server=replace(Address.parse(clinic.server), owner_password=""))
+
+
+@on_server
+def test_a_reset_cuts_off_another_programs_connection(clinic):
+    with clinic("Staff").database.engine.connect() as db:
+        assert db.exec_driver_sql("SELECT count(*) FROM patients").scalar() == 0
+        clinic("Administrator").accounts.set_password("Staff", "a password for the owner")
+        with pytest.raises(DBAPIError, match="patients"):
+            db.exec_driver_sql("SELECT name FROM patients")
 
 
 def test_records_and_accounts_move_to_a_server_and_back(postgres, tmp_path, cheap_passwords):
@@ -126,8 +208,8 @@ def test_records_and_accounts_move_to_a_server_and_back(postgres, tmp_path, chea
     with pytest.raises(NotAllowedError):
         move_to_folder(other_room)
     assert move_to_folder(Records(first, "Ada", password=PASSWORD))
-    with pytest.raises(NotAllowedError, match="moved off"):
-        other_room.visits.add(taped())
+    with pytest.raises(MovedAwayError):
+        other_room.patients.search()
     back = Records(first, "Bo", password="another password")
     assert_whole(back)
     assert (back.signing.report(visit_id), back.audit.verify()) == (pdf, [])

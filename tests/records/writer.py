@@ -6,6 +6,7 @@ import multiprocessing
 import random
 import time
 from dataclasses import replace
+from functools import partial
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.contents import Contents, Form
@@ -60,7 +61,8 @@ def write(folder, result, seed, confirm, visits=None, most_bytes=None, pause_s=0
             views = [replace(each, fingerprint=rng.randbytes(16).hex()) for each in views]
             for weight_kg in WEIGHTS_KG:
                 patient = replace(result.patient, patient_id=f"P{number % 7}", weight_kg=weight_kg)
-                patiently(draft.save, Contents(Form.of(patient, draft.date), views, replace(result, patient=patient)))
+                contents = Contents(Form.of(patient, draft.date), views, replace(result, patient=patient))
+                patiently(partial(draft.save, photo_consent=True), contents)
                 confirm.send((draft.visit_id, weight_kg, None))
                 time.sleep(pause_s)
             pdf = patiently(sign_once, records, draft.visit_id, options)

@@ -35,6 +35,7 @@ def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp
     Records(tmp_path / "records").visits.add(taped())
     nurse = start(protects=True)
     window, page = nurse.window, nurse.window.curtain.page
+    assert window.focusWidget() is page.name
     nurse.type(page.again, "short")
     assert not sign_in(nurse, "Ada Obi", "short")
     assert "at least 10" in page.notice.text
@@ -142,6 +143,7 @@ def test_two_rooms_share_a_server_and_lose_nothing_while_it_is_away(start, tmp_p
         second.work.door.lock()
         assert sign_in(second, "Ada Obi")
         assert second.window.close()
+        second.work.door.leave_room()
         assert b"Tom Reed" not in bytes_in(tmp_path / "other room")
     finally:
         postgres.start()
@@ -156,3 +158,11 @@ def test_two_rooms_share_a_server_and_lose_nothing_while_it_is_away(start, tmp_p
         for visit in records.visits.of(each.key)
     ]
     assert sorted((each.form.typed["weight_kg"][:2], len(each.views)) for each in filed) == [("69", 0), ("90", 1)]
+    first.focus()
+    first.window.status.filing.menu.moving.trigger()
+    first.click((form := dialog(WaitingForm)).confirm)
+    wait_until(lambda: "other room" in form.notice.text)
+    third.window.close()
+    third.work.door.leave_room()
+    fill(first)
+    assert len(first.window.curtain.page.key.text()) == 39

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.errors import SignInError
@@ -67,7 +68,7 @@ class WaitingForm(FormDialog):
         self.notice.say(cause, "failed")
 
     def _set_busy(self, is_busy: bool) -> None:
-        self.notice.say("Working…" * is_busy)
+        self.notice.say("Working…" if is_busy else "")
         self.confirm.setEnabled(not is_busy)
         self.cancel.setEnabled(not is_busy)
 
@@ -118,13 +119,26 @@ class AccountMenu(QMenu):
 
     def _move(self) -> None:
         if self._work.archive.is_on_server():
-            text = (
-                "The records and accounts come here, encrypted. The other rooms can then no longer save. "
-                "Have the server's administrator drop the database afterwards."
-            )
-            words = ("Move the records to this computer?", text, "Move them")
-            WaitingForm(self._parent, self._work, words, lambda: _to_folder, then=self._moved).open()
-            return
+            self._move_to_folder()
+        else:
+            self._move_to_server()
+
+    def _move_to_folder(self) -> None:
+        abandon = QCheckBox("Another room's computer is broken: go on without it")
+
+        def prepare() -> Work:
+            from bodyscan_gui.records.moving import move_to_folder
+
+            return partial(move_to_folder, abandon_rooms=abandon.isChecked())
+
+        text = (
+            "First close BodyScan in the other rooms, which can no longer use the records afterwards. "
+            "The records and accounts come here, encrypted, and the server keeps no patient."
+        )
+        words = ("Move the records to this computer?", text, "Move them")
+        WaitingForm(self._parent, self._work, words, prepare, abandon, then=self._moved).open()
+
+    def _move_to_server(self) -> None:
         server = line("Server", hint="postgresql://server.clinic.example/bodyscan", longest=1000)
         owner, password = line("Owner"), secret("Password")
 
@@ -154,8 +168,8 @@ class AccountMenu(QMenu):
         if recovery_key:
             work.door.show_recovery_key(recovery_key)
         else:
-            work.archive.restored.emit("The records are on the server, whose administrator must now back them up.")
             work.door.lock()
+            work.door.told.emit("The records are on the server, whose administrator must now back them up.")
 
 
 class AccountsDialog(FormDialog):
@@ -235,12 +249,6 @@ class AccountsDialog(FormDialog):
 
 def _new_recovery_key(records: "Records", _: Progress) -> str:
     return records.accounts.new_recovery_key()
-
-
-def _to_folder(records: "Records", progress: Progress) -> str:
-    from bodyscan_gui.records.moving import move_to_folder
-
-    return move_to_folder(records, progress)
 
 
 def _role_choice(role: Role) -> Segments:

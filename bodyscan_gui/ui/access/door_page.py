@@ -73,10 +73,11 @@ class DoorPage(QWidget):
         self.kept.toggled.connect(self._refresh)
         self._door.changed.connect(self._refresh)
         self._door.refused.connect(self._refuse)
+        self._door.told.connect(lambda text: self.notice.say(text, "ok"))
         self._refresh()
 
     def focus_first_gap(self) -> None:
-        gaps: list[QWidget] = [box for box in self._boxes if box.isVisible() and not box.text()]
+        gaps: list[QWidget] = [box for box in self._boxes if box.isVisibleTo(self) and not box.text()]
         (gaps or [self.confirm])[0].setFocus()
 
     def _refresh(self) -> None:
@@ -101,7 +102,7 @@ class DoorPage(QWidget):
         self.confirm.setEnabled(
             not door.is_busy and (door.stage is not DoorStage.RECOVERY_KEY or self.kept.isChecked())
         )
-        self.password.setPlaceholderText(_HINT * (door.stage in (DoorStage.SET_UP, DoorStage.RECOVER)))
+        self.password.setPlaceholderText(_HINT if door.stage in (DoorStage.SET_UP, DoorStage.RECOVER) else "")
         for part, stages in self._shown_at.items():
             part.setVisible(door.stage in stages)
         self.demo.setVisible(not archive.staff)

@@ -1,11 +1,13 @@
 """Who may use the window: setting up, signing in, and locking when nobody is at work."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, QTimer, Signal
 
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.errors import SignInError, UnreachableError
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.ui.state.archive import RecordsAccess
@@ -34,6 +36,7 @@ class Door(QObject):
 
     changed = Signal()
     refused = Signal(str)
+    told = Signal(str)
 
     def __init__(self, archive: RecordsAccess, jobs: JobRunner, *, protects: bool) -> None:
         """Without `protects`, records that have no accounts are left so."""
@@ -45,6 +48,8 @@ class Door(QObject):
         self.idle = QTimer(self, singleShot=True, interval=IDLE_MS)
         self.idle.timeout.connect(self.lock)
         archive.sign_in_needed.connect(self._ask_again)
+        if app := QCoreApplication.instance():
+            app.aboutToQuit.connect(self.leave_room)
         if archive.has_accounts():
             self.stage = DoorStage.SIGN_IN
         elif protects:
@@ -122,10 +127,20 @@ class Door(QObject):
         self.recovery_key = ""
         self.go(DoorStage.OPEN if self._archive.login else DoorStage.SIGN_IN)
 
+    def leave_room(self) -> None:
+        """Tell the server that no visit waits on this computer, if none does."""
+        if (login := self._archive.login) and login.room and not self._archive.away:
+            with suppress(InputError):
+                login.room.leave()
+
     def _enter(self, work: "Callable[[], tuple[Login, str]]") -> None:
         def admit() -> "tuple[Login, Role, str]":
             login, key = work()
-            return login, self._archive.role if login is self._archive.login else login.role(), key
+            if login is self._archive.login:
+                return login, self._archive.role, key
+            if login.room:
+                login.room.join()
+            return login, login.role(), key
 
         def finish(outcome: "tuple[Login, Role, str]") -> None:
             login, role, key = outcome
