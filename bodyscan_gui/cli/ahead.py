@@ -1,4 +1,4 @@
-"""Loading on a second core what a command will need later. Whatever fails here fails again, and is told, there."""
+"""Loading on a second core what a command will need later. A failure is reported when the command gets there."""
 
 import argparse
 import importlib
@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 from bodyscan_gui.core.patient import Patient
 
-_CAMERAS_SUFFIXES = {".jpg", ".jpeg", ".heic", ".heif"}
+_PHOTO_SUFFIXES = {".jpg", ".jpeg", ".heic", ".heif"}
 
 
 def has_photos(options: argparse.Namespace) -> bool:
     """By the files' names alone: a wrong guess costs only time."""
     paths = (*options.front, *options.side, *options.back)
-    return bool(options.video) or any(path.suffix.lower() in _CAMERAS_SUFFIXES for path in paths)
+    return bool(options.video) or any(path.suffix.lower() in _PHOTO_SUFFIXES for path in paths)
 
 
 @contextmanager

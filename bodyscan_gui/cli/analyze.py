@@ -65,8 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     patient.add_argument(
         "--clothing",
-        choices=list(map(str, Clothing)),
-        type=str.lower,
+        **arguments.one_of(Clothing),
         help="what was worn; unsaid, photos show what is covered, and masks are taken as skin",
     )
     patient.add_argument(
@@ -76,9 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METHOD:NAME=VALUE",
         help="such as dxa:fat_pct=22.3; repeatable",
     )
-    patient.add_argument(
-        "--ancestry", type=str.lower, choices=list(map(str, Ancestry)), help="for BMI and waist limits"
-    )
+    patient.add_argument("--ancestry", **arguments.one_of(Ancestry), help="for BMI and waist limits")
     patient.add_argument("--name", default="", metavar="TEXT", help="printed on the report")
     patient.add_argument("--id", default="", metavar="TEXT", help="printed on the report")
     patient.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="the day of the visit, if not today")
@@ -120,26 +117,19 @@ def run(options: argparse.Namespace) -> None:
 
     pictures = [(kind, path) for kind in PHOTO_KINDS for path in getattr(options, kind)]
     has_files = bool(pictures or options.video or options.dxa or options.scan)
-    if not (
-        options.front
-        or options.video
-        or options.dxa
-        or options.scan
-        or ((options.tape or options.measured or options.visit) and not has_files)
-    ):
+    is_typed_only = not has_files and (options.tape or options.measured or options.visit)
+    if not (options.front or options.video or options.dxa or options.scan or is_typed_only):
         raise InputError("Give --front, --video, --dxa or --scan, or --tape without pictures.")
     report, typed = arguments.report_options(options), _typed(options)
     _require_usable(options, typed)
     # Before any file is read, or a failure would leave the last patient's report looking like this one's.
     clear_results(options.out, options.overwrite, inputs=[options.scan, options.dxa])
-    dxa = (
-        choose_dxa(read_dxa(options.dxa, box=options.dxa_box), options.dxa_study, options.name, typed["patient_id"])
-        if options.dxa
-        else None
-    )
-    date = options.date or (
-        dxa.header.scanned if dxa and not (options.front or options.video or options.visit) else None
-    )
+    dxa, date = None, options.date
+    if options.dxa:
+        studies = read_dxa(options.dxa, box=options.dxa_box)
+        dxa = choose_dxa(studies, options.dxa_study, options.name, typed["patient_id"])
+        if not (date or options.front or options.video or options.visit):
+            date = dxa.header.scanned
     filer = None if options.patient is None else filing.Filer(options, date)
     date = filer.date if filer else date
     patient, method = _patient(options, typed, dxa, filer, date), _method(options)
@@ -197,7 +187,7 @@ def _typed(options: argparse.Namespace) -> dict[str, Any]:
         "weight_kg": units.parse_weight_kg(options.weight) if options.weight else None,
         "name": options.name,
         "patient_id": options.id or (options.patient or "").strip(),
-        **_by_hand(options.tape),
+        **_tape_and_readings(options.tape),
         "conditions": frozenset(options.conditions),
         "clothing": options.clothing,
         "measured": tuple(map(parse_measurement, options.measured)),
@@ -238,7 +228,7 @@ def _patient(
     return filer.completed(Patient(**values)) if filer else Patient(**values)
 
 
-def _by_hand(entries: Iterable[str]) -> dict[str, dict[str, float]]:
+def _tape_and_readings(entries: Iterable[str]) -> dict[str, dict[str, float]]:
     tape_cm: dict[str, float] = {}
     readings: dict[str, float] = {}
     for entry in entries:

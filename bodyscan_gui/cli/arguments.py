@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bodyscan_gui.cli.records_options import any_day
 from bodyscan_gui.core.patient import Ancestry
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     from bodyscan_gui.learned.trained import TrainedModel
     from bodyscan_gui.pipeline.loading import PictureOptions
     from bodyscan_gui.report.options import ReportOptions
+
+
+def one_of(choices: Iterable[str]) -> dict[str, Any]:
+    """The arguments for an option that takes one of `choices`, in any letter case."""
+    by_text = {str(choice): choice for choice in choices}
+    return {"choices": list(by_text), "type": lambda text: by_text.get(text.lower(), text)}
 
 
 def add_output(parser: argparse.ArgumentParser, metavar: str, meaning: str, required: bool = True) -> None:
@@ -79,7 +86,7 @@ def add_letterhead_options(report: argparse._ActionsContainer) -> None:
     report.add_argument("--clinic", default="", metavar="TEXT", help="the clinic's name")
     report.add_argument("--address", default="", metavar="TEXT", help="the clinic's address")
     report.add_argument("--logo", type=Path, metavar="FILE", help="the clinic's logo, PNG or JPEG")
-    report.add_argument("--paper", type=str.lower, choices=("a4", "letter"), default="a4")
+    report.add_argument("--paper", **one_of(("a4", "letter")), default="a4")
 
 
 def letterhead(options: argparse.Namespace) -> "ReportOptions":
@@ -95,19 +102,13 @@ def letterhead(options: argparse.Namespace) -> "ReportOptions":
 def add_page_options(report: argparse._ActionsContainer) -> None:
     add_letterhead_options(report)
     report.add_argument("--language", default="", metavar="CODE", help="of the patient's pages: en, es, fr or de")
-    report.add_argument(
-        "--units", type=str.lower, choices=("metric", "us"), default="metric", help="of the PDF; the JSON is metric"
-    )
-    report.add_argument(
-        "--waist-site", type=WaistSite, choices=list(WaistSite), default=WaistSite.WHO, help="the one waist to show"
-    )
+    report.add_argument("--units", **one_of(("metric", "us")), default="metric", help="of the PDF; the JSON is metric")
+    report.add_argument("--waist-site", **one_of(WaistSite), default=WaistSite.WHO, help="the one waist to show")
     report.add_argument(
         "--hide-sensitive", action="store_true", help="leave the body picture, weight and fat off the patient's page"
     )
     report.add_argument("--hide-body-picture", action="store_true", help="leave only the body picture off")
-    report.add_argument(
-        "--default-ancestry", type=Ancestry, choices=list(Ancestry), help="for a patient who has stated none"
-    )
+    report.add_argument("--default-ancestry", **one_of(Ancestry), help="for a patient who has stated none")
 
 
 def add_report_options(parser: argparse.ArgumentParser, whole_report: bool = True) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import lambertw
 
 from bodyscan_gui.composition.estimate import estimate_composition
+from bodyscan_gui.composition.people import UNDER_60_ONLY
 from bodyscan_gui.core.patient import Patient, Sex
 from bodyscan_gui.core.quantities import Z_90, Estimate
 
@@ -27,7 +28,7 @@ _SHARE_SD = 0.08
 _FIRST_YEAR_SD_KG = 1.5
 _FAT_PARTS = (
     *(f"{part}_fat_kg" for part in ("trunk", "arms", "legs", "limb", "android", "gynoid")),
-    *("vat_kg", "vat_area_cm2", "sat_kg"),
+    *UNDER_60_ONLY,
 )
 _LEAN_PARTS = ("alm_kg", *(f"{part}_lean_kg" for part in ("trunk", "arms", "legs", "android", "gynoid")))
 
@@ -44,7 +45,7 @@ def fat_change_sd_kg(weight_change_kg: float, years: float) -> float:
 
 
 def fat_shown_by_girths_kg(patient: Patient, estimated: Values) -> float:
-    """The part of a change in fat that the girths can be trusted for is the change in this."""
+    """The trusted share of the fat that the girths add to the estimate from sex, age, height and weight alone."""
     if "fat_kg" not in estimated or patient.age_y is None:
         return 0.0
     usual = _usual_fat_kg(patient.sex, patient.height_cm, weight_of(patient, estimated), patient.age_y)

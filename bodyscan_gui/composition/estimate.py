@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from bodyscan_gui.composition.people import ALL_INPUTS, OLDEST_REGIONAL_Y, TAPE_INPUTS, People
+from bodyscan_gui.composition.people import ALL_INPUTS, OLDEST_REGIONAL_Y, TAPE_INPUTS, UNDER_60_ONLY, People
 from bodyscan_gui.composition.predictor import intervals, load_model
 from bodyscan_gui.composition.readings import OLDEST_IMPEDANCE_Y, load_reading_predictor
 from bodyscan_gui.core.messages import Message, message
@@ -18,8 +18,6 @@ from bodyscan_gui.support.arrays import Floats
 # Past each limit NHANES has about one scan in a thousand, or fewer.
 BMI_LIMITS = (15.0, 60.0)
 HEIGHT_LIMITS_CM = {Sex.FEMALE: (135.0, 190.0), Sex.MALE: (145.0, 205.0)}
-
-UNDER_60_ONLY = ("vat_kg", "vat_area_cm2", "sat_kg")
 
 
 Composition = tuple[dict[str, Estimate], tuple[Message, ...]]

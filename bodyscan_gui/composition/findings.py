@@ -43,8 +43,8 @@ def _excess_shown_by(patient: Patient, values: Mapping[str, Estimate]) -> str:
         return "a BMI over 40"
     if words.get("fmi") == "high" and values["fmi"].source is ValueSource.MEASURED:
         return "measured fat"
-    grounds = ["BMI"] * (words.get("bmi") == "high") + raised
-    return " and ".join(filter(None, (", ".join(grounds[:-1]), grounds[-1]))) if len(grounds) > 1 else ""
+    grounds = ["BMI", *raised] if words.get("bmi") == "high" else raised
+    return f"{', '.join(grounds[:-1])} and {grounds[-1]}" if len(grounds) > 1 else ""
 
 
 def _muscle(patient: Patient, values: Mapping[str, Estimate]) -> str:
@@ -52,7 +52,7 @@ def _muscle(patient: Patient, values: Mapping[str, Estimate]) -> str:
         return ""
     limit = _LEAST_ALM_FOR_BMI[patient.sex]
     is_low, *ends = (each / patient.bmi < limit for each in (alm.value, alm.low, alm.high))
-    verdict = "probably " * (ends[0] != ends[1]) + ("low" if is_low else "in range")
+    verdict = ("" if ends[0] == ends[1] else "probably ") + ("low" if is_low else "in range")
     grip = classify(patient, values).get("grip_kg")
     return (
         f"Limb lean is {100 * alm.value / patient.weight_kg:.0f} % of weight. Over BMI it is "

@@ -16,6 +16,7 @@ OLDEST_Y = 85.0
 """NHANES records everyone older as this age."""
 OLDEST_REGIONAL_Y = 59.0
 """The oldest with visceral fat, or with arms and legs apart."""
+UNDER_60_ONLY = ("vat_kg", "vat_area_cm2", "sat_kg")
 
 _pairs = cache(np.triu_indices)
 

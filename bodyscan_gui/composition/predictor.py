@@ -1,7 +1,7 @@
 """Composition and its interval from whichever tape measures are known. docs/composition.md has the method."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ from bodyscan_gui.support.arrays import Floats
 from bodyscan_gui.support.resources import resource_path
 
 ERA_INPUTS, MALE_INPUT = slice(1, 7), 7
+"""Where `network_inputs` puts them."""
 _SEEN_LATE = np.array([name not in ("mid_thigh_cm", "calf_cm") for name in TAPE_INPUTS])
 MODEL_PATH = resource_path("models", "composition.npz")
 READINGS_PATH = resource_path("models", "composition_readings.npz")
@@ -169,20 +170,6 @@ def intervals(
     """(2, people, quantities) the low and high ends of the 90 % intervals."""
     variance = own_variance(errors, people, prediction) * (prediction.narrowing + site_variance)
     return prediction.values * np.exp(errors.quantiles[:, None] * np.sqrt(variance + prediction.input_variance))
-
-
-def save_model(
-    path: Path, network: CompositionNetwork, tapes: Mapping[Sex, TapeModel], errors: Mapping[Sex, ErrorModel]
-) -> None:
-    parts = {"network": vars(network)}
-    for sex in Sex:
-        parts |= {f"{sex}_tape": vars(tapes[sex]), f"{sex}_errors": vars(errors[sex])}
-    save_parts(path, parts)
-
-
-def save_parts(path: Path, parts: Mapping[str, Mapping[str, Floats]]) -> None:
-    arrays = {f"{part}.{name}": array.astype(np.float32) for part, own in parts.items() for name, array in own.items()}
-    np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
 def stored_part(path: Path, part: str) -> dict[str, Floats]:

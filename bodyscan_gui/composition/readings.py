@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from bodyscan_gui.composition.people import ALL_INPUTS, TAPE_INPUTS, People
+from bodyscan_gui.composition.people import ALL_INPUTS, TAPE_INPUTS, UNDER_60_ONLY, People
 from bodyscan_gui.composition.predictor import READINGS_PATH, Prediction, Predictor, load_model, stored_part
 from bodyscan_gui.composition.tape_model import TapeModel
 from bodyscan_gui.core.patient import Sex
@@ -18,7 +18,7 @@ _CALIPER_MM = 45.0
 _LARGEST = np.array([_CALIPER_MM if name.endswith("_mm") else np.inf for name in ALL_INPUTS])
 _TAPE_COUNT = len(TAPE_INPUTS)
 _TAKEN_ALONG = [at for at, name in enumerate(TAPE_INPUTS) if name not in ("hip_cm", "sagittal_abd_diam_cm")]
-_UNMOVED = np.isin(COMPOSITION_NAMES, ("vat_kg", "vat_area_cm2", "sat_kg"))
+_UNMOVED = np.isin(COMPOSITION_NAMES, UNDER_60_ONLY)
 """No survey has these with a reading, and more fat under the skin need not mean more inside."""
 
 

@@ -134,7 +134,7 @@ DOUBTS = {
     "wider_than_table": "The patient is wider than the DXA image on both sides, and only what it shows was fitted.",
     "taller_than_table": "The patient is taller than the DXA image, and only what it shows was fitted.",
     # 3D scans
-    "scan_fit": ("The mesh does not follow the scan closely: remove any handles, and check clothes and hair."),
+    "scan_fit": "The mesh does not follow the scan closely: remove any handles, and check clothes and hair.",
     "scan_gap_{part}": "The scan misses much of the {region}, so measures there are partly guessed: scan again.",
     "scan_height": "The scan is {stature} cm tall: check the typed height, the scanner's scale, shoes and hair.",
     # The method

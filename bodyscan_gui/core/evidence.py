@@ -10,7 +10,7 @@ from bodyscan_gui.support.arrays import Floats
 class PictureEvidence:
     """The pictures' own energy near the fitted shape, without the typed height, weight and tape, or the usual shape.
 
-    At `shape + step` it is 2 gradient·step + |information_root step|². It is whole in itself, so comparing two visits
+    At `shape + step` it is 2 gradient·step + |information_root step|². It is self-contained, so comparing two visits
     needs neither their images nor the body model that made them.
     """
 

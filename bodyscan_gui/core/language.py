@@ -39,7 +39,7 @@ _current = ContextVar("language", default=_PLAIN_ENGLISH)
 
 
 def _catalogues() -> dict[str, Path]:
-    """A clinic's own take the place of those that ship."""
+    """By code. A clinic's own catalogue replaces a shipped one."""
     folders = resource_path("locale"), platformdirs.user_config_path("BodyScan", appauthor=False) / "locale"
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.po"))}
 
@@ -85,6 +85,7 @@ def usable_language(code: str) -> str:
 
 @cache
 def _read(path: Path, changed_ns: int) -> gettext.GNUTranslations:
+    """`changed_ns` only renews the cache."""
     from babel.messages.mofile import write_mo
     from babel.messages.pofile import PoFileError, read_po
 

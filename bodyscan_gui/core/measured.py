@@ -1,4 +1,4 @@
-"""Values that were measured by other means, which lead the estimates."""
+"""Values that were measured by other means, which take the place of the estimates."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from bodyscan_gui.errors import InputError
 
 
 class MeasuringMethod(StrEnum):
-    """Where two give one value, the earlier in this list leads."""
+    """Where two give one value, the earlier in this list is used."""
 
     DXA = "dxa"
     BIOIMPEDANCE = "bioimpedance"

@@ -100,7 +100,7 @@ class Patient:
         dicom: Who a DXA file says that this is. It is filled in when the file is analysed.
 
     Raises:
-        InputError: If a value is outside the range of adults, or a tape measure, reading or clothing is unknown.
+        InputError: If a value is outside the range of adults, or a name or a choice is unknown.
     """
 
     sex: Sex
@@ -118,18 +118,13 @@ class Patient:
     dicom: DicomPatient | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.sex not in list(Sex):
-            raise InputError(f"Sex must be female or male, not {self.sex!r}.")
-        object.__setattr__(self, "sex", Sex(self.sex))
-        object.__setattr__(self, "conditions", frozenset(map(Condition, self.conditions)))
+        object.__setattr__(self, "sex", _member(Sex, self.sex, "Sex"))
+        conditions = frozenset(_member(Condition, each, "A condition") for each in self.conditions)
+        object.__setattr__(self, "conditions", conditions)
         if self.clothing is not None:
-            if self.clothing not in list(Clothing):
-                raise InputError(f"Clothing must be skin, tight or everyday, not {self.clothing!r}.")
-            object.__setattr__(self, "clothing", Clothing(self.clothing))
+            object.__setattr__(self, "clothing", _member(Clothing, self.clothing, "Clothing"))
         if self.ancestry is not None:
-            if self.ancestry not in list(Ancestry):
-                raise InputError(f"Ancestry must be european, asian or african, not {self.ancestry!r}.")
-            object.__setattr__(self, "ancestry", Ancestry(self.ancestry))
+            object.__setattr__(self, "ancestry", _member(Ancestry, self.ancestry, "Ancestry"))
         object.__setattr__(self, "measured", checked_together(self.measured, self.weight_kg))
         require_short("The name", self.name)
         require_short("The patient ID", self.patient_id)
@@ -159,6 +154,13 @@ class Patient:
 def require_short(label: str, text: str, longest: int = LONGEST_NAME) -> None:
     if len(text) > longest:
         raise InputError(f"{label} is longer than {longest} characters.")
+
+
+def _member(kind: type[StrEnum], value: str, label: str) -> StrEnum:
+    if value not in list(kind):
+        *others, last = kind
+        raise InputError(f"{label} must be {', '.join(others)} or {last}, not {value!r}.")
+    return kind(value)
 
 
 def _require_within(label: str, value: float, limits: tuple[float, float], unit: str) -> None:

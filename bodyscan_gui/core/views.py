@@ -51,7 +51,7 @@ class ViewKind(StrEnum):
 PHOTO_KINDS = (ViewKind.FRONT, ViewKind.SIDE, ViewKind.BACK)
 MOST_VIEWS = 12
 LEAST_FRAMES, MOST_FRAMES = 6, 24
-"""Of a turn, beside those."""
+"""Of a turn. They do not count towards `MOST_VIEWS`."""
 _SQUARE_WITHIN_DEG = 15
 
 

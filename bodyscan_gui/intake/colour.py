@@ -10,7 +10,7 @@ from PIL import Image, ImageCms
 from bodyscan_gui.support.arrays import Pixels
 
 # Neither white nor black, so that a silhouette of either on a transparent ground stays visible.
-_BEHIND_TRANSPARENCY = (128, 128, 128)
+_GREY = (128, 128, 128)
 _SENSOR_BITS = (10, 12, 14)
 
 
@@ -28,10 +28,9 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> tuple[Pixels, NDArray[
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB")), alpha
 
 
-def on_grey(pixels: Pixels, alpha: NDArray[np.uint8]) -> Pixels:
+def without_alpha(pixels: Pixels, alpha: NDArray[np.uint8], behind: tuple[int, int, int] = _GREY) -> Pixels:
     image = Image.fromarray(pixels)
-    grey = Image.new("RGB", image.size, _BEHIND_TRANSPARENCY)
-    return np.asarray(Image.composite(image, grey, Image.fromarray(alpha)))
+    return np.asarray(Image.composite(image, Image.new("RGB", image.size, behind), Image.fromarray(alpha)))
 
 
 def to_full_range(samples: np.ndarray) -> NDArray[np.uint16]:

@@ -8,7 +8,7 @@ from statistics import median
 
 import pandas as pd
 
-from bodyscan_gui.core.patient import HEIGHT_RANGE_CM, WEIGHT_RANGE_KG, Condition
+from bodyscan_gui.core.patient import AGE_RANGE_Y, HEIGHT_RANGE_CM, WEIGHT_RANGE_KG, Condition
 from bodyscan_gui.core.quantities import LIMITS, READINGS, TYPED_NAMES
 from bodyscan_gui.core.views import ViewKind
 from bodyscan_gui.errors import InputError
@@ -25,20 +25,8 @@ SCAN_COLUMN = "scan"
 CAPTURE_COLUMNS = (*VIEW_COLUMNS, SCAN_COLUMN)
 DXA_OPTIONS = ("dxa_study", "dxa_box")
 MEASURE_COLUMNS = ("height_cm", "weight_kg", *TYPED_NAMES, *READINGS)
-USED_COLUMNS = frozenset(
-    {
-        "id",
-        "subject",
-        "sex",
-        "age_y",
-        "conditions",
-        "clothing",
-        *DXA_OPTIONS,
-        *MEASURE_COLUMNS,
-        *CAPTURE_COLUMNS,
-        *Condition,
-    }
-)
+_PATIENT_COLUMNS = ("id", "subject", "sex", "age_y", "conditions", "clothing", *Condition)
+USED_COLUMNS = frozenset({*_PATIENT_COLUMNS, *MEASURE_COLUMNS, *CAPTURE_COLUMNS, *DXA_OPTIONS})
 """A new column is added here, and read in `ManifestRow`."""
 BIRTH_COLUMN, DAY_COLUMN = "birth_date", "visit_date"
 """Together they stand in for the age."""
@@ -53,14 +41,8 @@ _FILLERS = frozenset(
 )
 _SPELLINGS = {"ht": "height", "stature": "height", "wt": "weight", "hips": "hip", "bust": "chest", "gender": "sex"}
 _SPELLINGS |= {"umbilicus": "navel", "umbilical": "navel", "frontal": "front", "lateral": "side", "profile": "side"}
-_SPELLINGS |= {
-    "rear": "back",
-    "clip": "video",
-    "dexa": "dxa",
-    "pregnant": "pregnancy",
-    "edema": "oedema",
-    "clothes": "clothing",
-}
+_SPELLINGS |= {"rear": "back", "clip": "video", "dexa": "dxa", "pregnant": "pregnancy", "edema": "oedema"}
+_SPELLINGS |= {"clothes": "clothing"}
 _OTHER_TITLES = {
     "body_mass": "weight_kg",
     "waist_iliac_crest": "waist_iliac_cm",
@@ -87,7 +69,7 @@ _OTHER_TITLES = {
 # Words that hint at a measure without saying enough, or in another language.
 _HINTS = {"wc": "waist", "abdomen": "waist", "abdominal": "waist", "cintura": "waist", "hc": "hip", "cadera": "hip"}
 _HINTS |= {"mass": "weight", "peso": "weight", "gewicht": "weight", "poids": "weight", "edad": "age", "alter": "age"}
-_RANGES = {"height_cm": HEIGHT_RANGE_CM, "weight_kg": WEIGHT_RANGE_KG, "age_y": (18, 110), **LIMITS}
+_RANGES = {"height_cm": HEIGHT_RANGE_CM, "weight_kg": WEIGHT_RANGE_KG, "age_y": AGE_RANGE_Y, **LIMITS}
 _LIGHTEST_GROUP_LB = 90
 _PICTURE_FILE = r"(?i)\.(?:jpe?g|png|hei[cf]|avif|webp|tiff?|bmp|gif|dcm|obj|ply|stl|mp4|mov)\W?$"
 
@@ -192,8 +174,7 @@ def _measures_meant(name: str, typical: float, given: Collection[str]) -> list[s
 
 def _refuse_hidden_condition(name: str, title: str, cells: pd.Series, given: Collection[str]) -> None:
     """In a question of another wording, or among remarks."""
-    is_misspelt = get_close_matches(name.partition("_")[0], ("pregnant", "pregnancy"), 1, 0.8)
-    asked = [] if "pregnancies" in name else mentioned(name) or [Condition.PREGNANCY] * len(is_misspelt)
+    asked = _asked_by_title(name)
     for row, cell in cells.drop_duplicates().items():
         # "No" answers a title such as "not pregnant" the other way round.
         is_no = parse_answer(cell) is False and not re.search(r"(^|_)(not?|non)_?[a-z]", _ANSWER_HINT.sub("", name))
@@ -204,6 +185,13 @@ def _refuse_hidden_condition(name: str, title: str, cells: pd.Series, given: Col
                     f"seems to state {condition.label} in its column {title}, row {row}: put yes or no in a column "
                     f"{condition}."
                 )
+
+
+def _asked_by_title(name: str) -> list[Condition]:
+    if "pregnancies" in name:  # A count of past ones.
+        return []
+    is_misspelt = get_close_matches(name.partition("_")[0], ("pregnant", "pregnancy"), 1, 0.8)
+    return mentioned(name) or ([Condition.PREGNANCY] if is_misspelt else [])
 
 
 def _possibly_stated(cell: str) -> Collection[Condition]:

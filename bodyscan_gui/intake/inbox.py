@@ -62,7 +62,7 @@ class InboxGroup:
     @property
     def contents(self) -> str:
         first, count = self.files[0], len(self.files)
-        what = "Clip" if first.is_clip else f"{count} photo{'s' * (count > 1)}"
+        what = "Clip" if first.is_clip else "1 photo" if count == 1 else f"{count} photos"
         return " · ".join(filter(None, (what, first.camera if first.is_dated else "time of arrival")))
 
 

@@ -1,6 +1,5 @@
 """Tables with one visit a row: who was measured, and where the pictures are."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -31,9 +30,9 @@ from bodyscan_gui.intake.tables import (
     SURPLUS_CAUSE,
     account_for,
     is_missing,
-    parse_number,
     path_in,
     read_table,
+    without_exponent,
 )
 from bodyscan_gui.intake.units import (
     parse_age_y,
@@ -51,8 +50,7 @@ _SPARE_TAPE = tuple(
     f"{site}_cm"
     for site in ("neck", "chest", "forearm", "wrist", "thigh", "ankle", "arm_length", "inseam", "biacromial")
 )
-"""Composition does not use these, so an odd one is left out and spares its row."""
-_EXPONENT = re.compile(r"\de[-+]?\d", re.IGNORECASE)
+"""Composition does not use these, so an implausible one is left out and does not fail its row."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class ManifestRow:
     """The earlier row that has the same ID, if there is one."""
 
     def patient(self, header: DxaHeader | None = None) -> Patient:
-        """A scan's `header` supplies what the row leaves empty."""
+        """A DXA image's `header` supplies what the row leaves empty."""
         if SURPLUS in self.cells:
             raise InputError(SURPLUS_CAUSE)
         if "id" not in self.cells:
@@ -108,8 +106,7 @@ class ManifestRow:
         if not cell or is_missing(cell):
             return None
         try:
-            # Programs write numbers such as 1.72e2, which nobody types.
-            return parse(f"{parse_number(cell):f}" if _EXPONENT.search(cell) else cell)
+            return parse(without_exponent(cell))
         except InputError as error:
             raise InputError(f"{column}: {error}") from None
 
@@ -147,7 +144,7 @@ class ManifestRow:
 class Manifest:
     def __init__(self, path: FilePath, has_pictures: bool = True) -> None:
         self.path = Path(path)
-        headers = [("id", "sex", "height_cm"), ("id", DXA_COLUMN)][: 1 + has_pictures]
+        headers = [("id", "sex", "height_cm"), *([("id", DXA_COLUMN)] if has_pictures else [])]
         self._table = read_visits(self.path, headers, has_pictures=has_pictures)
         self.columns: tuple[str, ...] = tuple(self._table.columns)
 

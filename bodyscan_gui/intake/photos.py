@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.colour import is_linear, on_grey, to_eight_bits, to_full_range, to_srgb
+from bodyscan_gui.intake.colour import is_linear, to_eight_bits, to_full_range, to_srgb, without_alpha
 from bodyscan_gui.intake.exif import CameraTags, upright
 from bodyscan_gui.intake.silhouettes import find_silhouette
 from bodyscan_gui.support.arrays import Mask, Pixels
@@ -97,7 +97,7 @@ def photo_from_pixels(pixels: Pixels, focal_px: float | None = None, alpha: NDAr
     """Make a photo of upright sRGB pixels of any size, such as a webcam's frame."""
     if pixels.ndim != 3 or pixels.shape[2] != 3 or pixels.dtype != np.uint8 or not pixels.size:
         raise InputError("A photo must be an array of 8-bit values: rows by columns by red, green and blue.")
-    pixels, mask = np.ascontiguousarray(pixels if alpha is None else on_grey(pixels, alpha)), None
+    pixels, mask = np.ascontiguousarray(pixels if alpha is None else without_alpha(pixels, alpha)), None
     if silhouette := find_silhouette(pixels, alpha):
         window, mask = silhouette
         pixels = np.ascontiguousarray(pixels[window])

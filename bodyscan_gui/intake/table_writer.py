@@ -20,25 +20,12 @@ Row = Mapping[str, Cell]
 _FORMULA = re.compile(FORMULA_START)
 _HYPHENATED_WORD = re.compile(r"-[\w-]*")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_OTHER_FORMATS = (
-    ".xls",
-    ".xlsm",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".pdf",
-    ".json",
-    ".parquet",
-    ".sav",
-    ".dta",
-    ".zip",
-    ".gz",
-)
+_OTHER_FORMATS = ("xls", "xlsm", "xlsb", "ods", "numbers", "pdf", "json", "parquet", "sav", "dta", "zip", "gz")
 
 
 def require_table_name(path: FilePath) -> None:
     """Call this before long work. Another program would trust the name, and fail to open the file."""
-    if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+    if (suffix := Path(path).suffix.lower())[1:] in _OTHER_FORMATS:
         raise InputError(f"BodyScan writes no {suffix} tables: name the file .xlsx or .csv.")
 
 

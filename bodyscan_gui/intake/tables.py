@@ -116,6 +116,11 @@ def parse_number(cell: str) -> float:
     return number
 
 
+def without_exponent(cell: str) -> str:
+    """Programs write numbers such as 1.72e2, which the readers of typed text do not take."""
+    return f"{parse_number(cell):f}" if re.search(r"\d[eE][-+]?\d", cell) else cell
+
+
 def parse_numbers(column: pd.Series) -> pd.Series:
     """A column of `read_table` as numbers. An error names the row and the column."""
     column = _ungrouped(column)

@@ -133,7 +133,7 @@ class Coach:
 
 
 class _Recording:
-    """Follows the turn in cheap outlines, by the same reckoning that will choose its frames."""
+    """Follows the turn in cheap outlines, by the same method that will choose its frames."""
 
     def __init__(self, outlined: Sequence[View], start_s: float) -> None:
         self.clip = Clip()

@@ -42,11 +42,13 @@ class TapeVisit:
     def result(self, composition: Composition | None, slips: Sequence[Message]) -> Result:
         if composition is None or self.patient.bmi is None:
             return Result(self.patient, built_in_provenance(), (_NO_WEIGHT,))
-        values = _typed_values(self.patient) | {"bmi": exact(self.patient.bmi)} | composition[0]
+        estimates, notes = composition
+        values = _typed_values(self.patient) | {"bmi": exact(self.patient.bmi)} | estimates
         ordered = {name: values[name] for name in QUANTITIES if name in values}
-        named = [{"measure": each.arguments["measure"]} for each in composition[1] if each.key == "unusual_{site}"]
+        # A measure that composition has left out is not doubted a second time.
+        named = [{"measure": each.arguments["measure"]} for each in notes if each.key == "unusual_{site}"]
         doubts = [each for each in slips if each.arguments not in named]
-        return Result(self.patient, built_in_provenance(), (*doubts, *composition[1]), ordered)
+        return Result(self.patient, built_in_provenance(), (*doubts, *notes), ordered)
 
 
 def tape_only_results(visits: Sequence[TapeVisit]) -> list[Result]:

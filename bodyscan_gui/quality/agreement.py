@@ -1,6 +1,6 @@
 """Whether one body explains each outline, and whether the views show the same person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from bodyscan_gui.core.views import View, ViewKind
 from bodyscan_gui.fitting.fit import ViewFit
 from bodyscan_gui.segmentation.backdrop import to_lab
 from bodyscan_gui.segmentation.boxes import Box
-from bodyscan_gui.support.arrays import Floats, Mask, Pixels
+from bodyscan_gui.support.arrays import Floats
 
 LEAST_IOU = {ViewKind.FRONT: 0.89, ViewKind.BACK: 0.89, ViewKind.SIDE: 0.83}
 MOST_FLAW_MM = {ViewKind.FRONT: 35.0, ViewKind.BACK: 35.0, ViewKind.SIDE: 80.0}
@@ -41,21 +41,19 @@ def flaw_mm(fitted: ViewFit) -> float:
     return float(np.abs(median_filter(gaps, 7)).max())
 
 
-def check_same_clothes(views: Sequence[View]) -> Iterator[Message]:
+def check_same_clothes(first: View, second: View) -> Iterator[Message]:
     """Yesterday's photo, or the last patient's, is most easily told by its colours."""
-    outfits = [_garment_colours(view.photo, view.mask) for view in views if view.photo is not None]
-    if any(colour_difference(outfits[0], other) > _MOST_COLOUR_DIFFERENCE for other in outfits[1:]):
-        yield message("clothes_differ")
+    bands = zip(_garment_colours(first), _garment_colours(second), strict=True)
+    for distances in (cdist(a, b) for a, b in bands if len(a) and len(b)):
+        # How far most colours of one view lie from any of the other's: the lesser way, since a bare arm adds skin.
+        if min(np.median(distances.min(axis=axis)) for axis in (0, 1)) > _MOST_COLOUR_DIFFERENCE:
+            yield message("clothes_differ")
+            return
 
 
-def colour_difference(first: Sequence[Floats], second: Sequence[Floats]) -> float:
-    """In the band that differs most, how far most colours of either view lie from any of the other's."""
-    distances = [cdist(a, b) for a, b in zip(first, second, strict=True) if len(a) and len(b)]
-    # The lesser of the two, since a bare arm adds skin to a side view.
-    return max((min(float(np.median(table.min(axis=axis))) for axis in (0, 1)) for table in distances), default=0.0)
-
-
-def _garment_colours(pixels: Pixels, mask: Mask) -> list[Floats]:
+def _garment_colours(view: View) -> list[Floats]:
+    pixels, mask = view.photo, view.mask
+    assert pixels is not None
     box = Box.around(mask)
     step = max(1, box.height // 100)
     inside = cv2.erode(mask[::step, ::step].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0

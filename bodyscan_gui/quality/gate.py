@@ -19,27 +19,22 @@ from bodyscan_gui.quality.framing import check_framing
 from bodyscan_gui.quality.posture import check_posture
 from bodyscan_gui.quality.sharpness import check_sharpness
 from bodyscan_gui.quality.stance import check_arms, check_direction, check_joints
-from bodyscan_gui.segmentation.outline import Outline
 
-_TELLING_SHARE = 0.25
+_LEAST_FAULTY_SHARE = 0.25
 """Of a turn's frames. The others outvote a fault that shows in fewer."""
 
 
 def with_photo_doubts(patient: Patient, views: Sequence[View]) -> tuple[View, ...]:
     """Put on each view the doubts that only its photo can show."""
     photos = [view for view in views if view.kind in PHOTO_KINDS and view.photo is not None and view.mask.any()]
-    doubted = {}
     frames = [view for view in views if view.kind is ViewKind.TURN and view.mask.any()]
-    if _of_many(_check_frame_sharpness(view, patient) for view in frames if view.photo is not None):
-        blur = message("blur/video")
-        doubted = {view: replace(view, messages=(*view.messages, blur)) for view in frames if blur not in view.messages}
-    for view in photos:
-        assert view.photo is not None
-        found = [*check_sharpness(view.photo, Outline.of(view.mask), view.kind, patient.height_cm)]
-        found += check_same_clothes([photos[0], view]) if view is not photos[0] else ()
-        if new := [each for each in found if each not in view.messages]:
-            doubted[view] = replace(view, messages=(*view.messages, *new))
-    return tuple(doubted.get(view, view) for view in views)
+    found = {view: [*check_sharpness(view, patient.height_cm)] for view in photos}
+    for view in photos[1:]:
+        found[view] += check_same_clothes(photos[0], view)
+    if _of_many(check_sharpness(view, patient.height_cm) for view in frames if view.photo is not None):
+        found |= {view: [message("blur/video")] for view in frames}
+    new = {view: [each for each in found.get(view, ()) if each not in view.messages] for view in views}
+    return tuple(replace(view, messages=(*view.messages, *new[view])) if new[view] else view for view in views)
 
 
 def check_views(targets: Sequence[ViewTarget]) -> tuple[Message, ...]:
@@ -67,15 +62,11 @@ def check_fit(patient: Patient, fit: Fit) -> tuple[Message, ...]:
     return _causes_first(messages)
 
 
-def _check_frame_sharpness(view: View, patient: Patient) -> Iterator[Message]:
-    assert view.photo is not None
-    return check_sharpness(view.photo, Outline.of(view.mask), view.kind, patient.height_cm)
-
-
 def _of_many(by_frame: Iterable[Iterable[Message]]) -> list[Message]:
+    """The messages that enough of a turn's frames share."""
     found = [list(each) for each in by_frame]
     counts = Counter(each.key for messages in found for each in messages)
-    return [each for messages in found for each in messages if counts[each.key] > _TELLING_SHARE * len(found)]
+    return [each for messages in found for each in messages if counts[each.key] > _LEAST_FAULTY_SHARE * len(found)]
 
 
 def _check_view(target: ViewTarget, has_facing_view: bool) -> Iterator[Message]:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from bodyscan_gui.core.messages import Message, message
-from bodyscan_gui.core.views import ViewKind
+from bodyscan_gui.core.views import View
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.segmentation.outline import Outline
 from bodyscan_gui.support.arrays import Pixels
 
@@ -17,10 +18,15 @@ _REACH_MM = 25.0
 _LEAST_CONTRAST = 25.0
 
 
-def check_sharpness(pixels: Pixels, outline: Outline, kind: ViewKind, height_cm: float) -> Iterator[Message]:
+def check_sharpness(view: View, height_cm: float) -> Iterator[Message]:
+    assert view.photo is not None
+    try:
+        outline = Outline.of(view.mask)
+    except InputError:  # It is too small to measure, and the analysis fails for that.
+        return
     mm_per_px = 10 * height_cm / outline.box.height
-    if edge_width_px(pixels, outline, mm_per_px) > max(_SHARP_EDGE_PX, _MOST_EDGE_MM / mm_per_px):
-        yield message("blur", view=kind)
+    if edge_width_px(view.photo, outline, mm_per_px) > max(_SHARP_EDGE_PX, _MOST_EDGE_MM / mm_per_px):
+        yield message("blur", view=view.kind)
 
 
 def edge_width_px(pixels: Pixels, outline: Outline, mm_per_px: float) -> float:

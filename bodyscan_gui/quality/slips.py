@@ -1,4 +1,4 @@
-"""Holds everything typed against everything else: the weight, the sex and each tape measure.
+"""Checks the typed values against each other: the weight, the sex and each tape measure.
 
 Each slip is an explanation that may fit the typed values better than the values as they stand. Its gain is twice the
 logarithm of that likelihood ratio. The slip whose gain most exceeds its limit is named.

@@ -1,4 +1,4 @@
-"""Holds what was typed against the body that outlines or a 3D scan show."""
+"""Checks what was typed against the body that outlines or a 3D scan show."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,7 +35,7 @@ def check_against_fit(
 ) -> Iterator[Message]:
     """All but `check_sizes`. `measures` leave out the typed tape. Only the built-in body model has both sexes."""
     yield from _check_against(patient, measures)
-    # A grossly wrong weight distorts the fit, and the question of sex should not be spent on that.
+    # A grossly wrong weight distorts the fit, and would raise a false doubt about the sex.
     is_distorted = fit.sizes and abs(fit.sizes.together.value) > _GROSS_EXCESS
     if is_built_in and not is_distorted:
         yield from check_sex_of_fit(patient, measures, fit, targets)
@@ -66,6 +66,6 @@ def check_tape(patient: Patient, pictured: Measures) -> Iterator[Message]:
 
 
 def recheck_tape(messages: Iterable[Message], patient: Patient, corrected: Measures) -> tuple[Message, ...]:
-    """`messages`, with the tape held against `corrected` instead."""
+    """`messages`, with the tape checked against `corrected` instead."""
     others = (each for each in messages if each.key != "tape_disagrees_{measure}")
     return (*others, *check_tape(patient, corrected))

@@ -63,14 +63,17 @@ def photographed_backdrop(pixels: Pixels, background: Pixels) -> Floats:
 def bridged(lab: Floats, backdrop: Floats, hidden: Mask) -> Floats:
     """The backdrop with its error, as seen beside the person, carried across each row of `hidden`."""
     error = np.asarray(cv2.blur(lab - backdrop, (5, 1)))
-    columns = np.arange(lab.shape[1])
-    for row, covered in zip(error, hidden, strict=True):
-        if covered.all():
-            row[:] = 0
-        elif covered.any():
-            for channel in row.T:
-                channel[covered] = np.interp(columns[covered], columns[~covered], channel[~covered])
+    error[hidden.all(axis=1)] = 0
+    fill_along_rows(error, hidden)
     return backdrop + error
+
+
+def fill_along_rows(picture: np.ndarray, hidden: Mask) -> None:
+    """Interpolate the hidden pixels in place, since wall, skirting and floor run across the picture."""
+    columns = np.arange(picture.shape[1])
+    for row in np.flatnonzero(hidden.any(axis=1) & ~hidden.all(axis=1)):
+        for channel in picture[row].T:
+            channel[hidden[row]] = np.interp(columns[hidden[row]], columns[~hidden[row]], channel[~hidden[row]])
 
 
 def distance(lab: Floats, backdrop: Floats) -> Floats:

@@ -51,7 +51,7 @@ DETECTOR = HubNetwork(
         NetworkFile("model.safetensors", 166587896, "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"),
     ),
 )
-CUTTER = HubNetwork(
+SAM = HubNetwork(
     "facebook/sam2.1-hiera-tiny",
     "de431c4043854a71d8101e17995dfe596bf101a5",
     (
@@ -59,7 +59,7 @@ CUTTER = HubNetwork(
         NetworkFile("model.safetensors", 155908064, "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7"),
     ),
 )
-NETWORKS = (DETECTOR, CUTTER)
+NETWORKS = (DETECTOR, SAM)
 DOWNLOAD_MB = round(sum(file.size for network in NETWORKS for file in network.files) / 1e6)
 
 

@@ -36,7 +36,7 @@ def earlier_visit(desk):
 
 
 def test_masks_give_the_values_the_report_and_the_mesh(bodyscan):
-    outcome = bodyscan(ANALYZE, "--name", "Synthetic <b> & Co", "--id", "007", "--paper", "Letter")
+    outcome = bodyscan(ANALYZE, "--name", "Synthetic <b> & Co", "--id", "007", "--paper", "Letter", "--waist-site=WHO")
     assert (outcome.code, outcome.err, written()) == (0, "", FILES)
     assert "Synthetic" not in outcome.out
     assert result()["status"] == "ok"

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bodyscan_gui.composition.estimate import UNDER_60_ONLY, estimate_composition
-from bodyscan_gui.composition.people import GIRTH_INPUTS
+from bodyscan_gui.composition.estimate import estimate_composition
+from bodyscan_gui.composition.people import GIRTH_INPUTS, UNDER_60_ONLY
 from bodyscan_gui.core.messages import Status
 from bodyscan_gui.core.patient import Condition, Patient, Sex
 from bodyscan_gui.core.quantities import COMPOSITION_NAMES, LIMITS, Z_90, Estimate

@@ -41,8 +41,8 @@ def by_code(messages):
     return {message.code: message.status for message in messages if message.status is not Status.OK}
 
 
-def row_between(exposure, upper, lower, share):
-    return round(np.interp(share, [0, 1], exposure.keypoints_px[[upper, lower], 1]))
+def row_between(rendering, upper, lower, share):
+    return round(np.interp(share, [0, 1], rendering.keypoints_px[[upper, lower], 1]))
 
 
 def test_good_pictures_raise_no_doubt(front, side):
@@ -74,6 +74,13 @@ def test_a_cropped_head_or_flank_is_a_doubt(front):
 def test_a_distant_patient_is_a_doubt(front):
     assert doubts(np.pad(front.mask, 1000))["too_small"] == "review"
     assert doubts(front.mask[::4, ::4])["too_small"] == "review"
+
+
+def test_a_speck_left_on_a_photo_fails_and_names_its_view(front):
+    speck = np.zeros_like(front.mask)
+    speck[100:120, 100:120] = True
+    (cause,) = analyze(PATIENT, [View("front", speck, photograph(front.mask, wall()))]).messages
+    assert (cause.status, "too small in the front mask" in cause.text) == ("failed", True)
 
 
 def test_two_figures_are_a_doubt_but_a_belt_is_not(front):

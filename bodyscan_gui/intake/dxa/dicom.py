@@ -139,7 +139,7 @@ class DicomFile:
             # Centimetres by the standard, and millimetres from GE.
             width_mm, length_mm = np.multiply(area, 10 if area[1] < _LONGEST_TABLE_CM else 1).tolist()
             spacings.append(Spacing(length_mm / rows / (width_mm / columns), width_mm / columns, of_whole_table=True))
-        shapes = [spacing.tallness for spacing in spacings if not spacing.of_whole_table]
+        shapes = [spacing.aspect for spacing in spacings if not spacing.of_whole_table]
         if len(ratio := numbers(self._dataset, "PixelAspectRatio")) == 2:
             shapes.insert(0, ratio[0] / ratio[1])
         return (*spacings, *map(Spacing, dict.fromkeys([*shapes, 1.0])))

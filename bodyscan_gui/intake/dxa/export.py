@@ -9,12 +9,13 @@ import numpy as np
 from PIL import Image
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.colour import without_alpha
 from bodyscan_gui.intake.dxa.picture import MOST_MEGAPIXELS, DxaPicture, grey_pixels
 from bodyscan_gui.intake.dxa.sources import dicom_files, files_under, is_export, is_pdf, read_whole
 from bodyscan_gui.intake.photos import PHOTO_SUFFIXES, decode_picture
 
 MOST_IMAGES = 200
-"""That are not named as showing one part. An exam has two or three."""
+"""Not counting those whose header names one part of the body. An exam has two or three."""
 
 
 class Export:
@@ -98,7 +99,6 @@ def _ordinary_picture(path: Path) -> DxaPicture:
         raise InputError(f"{path.name} is not a DICOM file, a zip, a PDF, a PNG or a JPEG.")
     pixels, alpha, _ = decode_picture(path)
     if alpha is not None:
-        paper = Image.new("RGB", alpha.shape[::-1], "white")
-        pixels = np.asarray(Image.composite(Image.fromarray(pixels), paper, Image.fromarray(alpha)))
+        pixels = without_alpha(pixels, alpha, (255, 255, 255))
     with Image.open(path) as image:
         return DxaPicture(np.ascontiguousarray(pixels), file_px_per_px=max(image.size) / max(pixels.shape))

@@ -21,7 +21,7 @@ _STROKE_SHARE = 0.008
 class Spacing(NamedTuple):
     """What a header says of the size of a pixel."""
 
-    tallness: float = 1.0
+    aspect: float = 1.0
     """Its height over its width."""
     width_mm: float | None = None
     of_whole_table: bool = False

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from bodyscan_gui.core.measured import Measurement, MeasuringMethod
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.intake.units import KG_PER_POUND
 
-_KG_PER = {"g": 0.001, "kg": 1.0, "lb": 0.45359237}
+_KG_PER = {"g": 0.001, "kg": 1.0, "lb": KG_PER_POUND}
 _TOTAL_ROW = re.compile(r"^ *(?:totale?|gesamt|totaal)(?: body)?:? +(\d.{0,200})$", re.I | re.M)
 _LEAN_WITH_BONE = re.compile(r"lean *\+|\+\s*(bmc|cmo)", re.I)
 _LEAST_GRAMS = 20_000

@@ -24,9 +24,8 @@ def in_frame_of(automatic: View, corrected: Mask) -> View:
     if corrected.shape == automatic.mask.shape or automatic.photo is None:
         return automatic
     zooms = _ZOOMS * Box.around(corrected).height / Box.around(automatic.mask).height
-    if (
-        WORKING_LENGTH_PX not in (len(corrected), len(automatic.mask)) and zooms[0] < 1 < zooms[-1]
-    ):  # Neither was resized.
+    was_resized = WORKING_LENGTH_PX in (len(corrected), len(automatic.mask))
+    if not was_resized and zooms[0] < 1 < zooms[-1]:
         zooms = np.ones(1)
     _, mask, matrix = max((_placed(automatic.mask, corrected, zoom) for zoom in zooms), key=lambda placed: placed[0])
     photo = cv2.warpAffine(automatic.photo, matrix, mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE)

@@ -28,7 +28,7 @@ from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress, silent
 
 _ADULT_OUTLINE_MM = (1150, 2500)
-_MOST_TALLNESS = 12
+_MOST_ASPECT = 12
 _LEAST_TABLE_SHARE = 0.35
 """Of a bare image's area, the box about the body fills more."""
 _LEAST_LENGTH_SHARE = 0.45
@@ -181,7 +181,7 @@ def _share_in_half_tones(dxa_image: DxaScan) -> float:
 def _dxa_images(picture: DxaPicture, typed_box: TypedBox | None) -> list[DxaScan]:
     """By the first of the header's spacings that makes an adult of the body. Exports often hold a placeholder."""
     for spacing in picture.spacings:
-        if 1 / _MOST_TALLNESS < spacing.tallness < _MOST_TALLNESS:
+        if 1 / _MOST_ASPECT < spacing.aspect < _MOST_ASPECT:
             page = _page(picture, spacing)
             if typed_box:
                 edges = np.multiply(typed_box.shares_of(picture), page.box[2:] * 2)
@@ -215,12 +215,12 @@ def _is_to_scale(dxa_image: DxaScan, spacing: Spacing) -> bool:
 
 def _page(picture: DxaPicture, spacing: Spacing) -> DxaScan:
     rows, columns = picture.pixels.shape[:2]
-    stretch = np.array([1, spacing.tallness]) / min(1, spacing.tallness)
-    if abs(spacing.tallness - 1) < 0.005:  # Too little to be worth blurring the picture for.
+    stretch = np.array([1, spacing.aspect]) / min(1, spacing.aspect)
+    if abs(spacing.aspect - 1) < 0.005:  # Too little to be worth blurring the picture for.
         stretch = np.ones(2)
     size = stretch * [columns, rows]
     width, height = np.rint(size * min(1, LONGEST_PAGE_PX / size.max())).clip(1).astype(int).tolist()
-    mm_per_px = spacing.width_mm and spacing.width_mm * spacing.tallness * rows / height
+    mm_per_px = spacing.width_mm and spacing.width_mm * spacing.aspect * rows / height
     return DxaScan(picture.header, resized(picture.pixels, width, height), mm_per_px, Box(0, 0, width, height))
 
 

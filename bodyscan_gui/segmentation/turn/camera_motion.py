@@ -26,10 +26,10 @@ def steady_frames(frames: Sequence[Pixels], reference: int, patient: Mask) -> li
     """
     detail = _detail(frames[reference])
     power = _by_tile(detail**2)
-    telling = (power > _LEAST_DETAIL**2) & (_by_tile(patient.astype(np.float32)) == 0)[..., None]
-    telling[_FLOOR] = False
-    counts = np.maximum(telling.sum(axis=(0, 1)), _LEAST_TILES / _MOST_CHANGED_SHARE)
-    changed = np.array([telling & (_by_tile((_detail(each) - detail) ** 2) > power / 2) for each in frames])
+    is_textured = (power > _LEAST_DETAIL**2) & (_by_tile(patient.astype(np.float32)) == 0)[..., None]
+    is_textured[_FLOOR] = False
+    counts = np.maximum(is_textured.sum(axis=(0, 1)), _LEAST_TILES / _MOST_CHANGED_SHARE)
+    changed = np.array([is_textured & (_by_tile((_detail(each) - detail) ** 2) > power / 2) for each in frames])
     return np.flatnonzero((changed.sum(axis=(1, 2)) <= _MOST_CHANGED_SHARE * counts).all(axis=1)).tolist()
 
 

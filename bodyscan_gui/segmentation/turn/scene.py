@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from bodyscan_gui.core.views import View
 from bodyscan_gui.intake.silhouettes import Window
+from bodyscan_gui.segmentation.backdrop import fill_along_rows
 from bodyscan_gui.segmentation.boxes import Box
 from bodyscan_gui.segmentation.edges import refine_edges, tidy
 from bodyscan_gui.support.arrays import Floats, Mask, Pixels
@@ -61,11 +62,11 @@ class FixedScene:
         masks = [cv2.resize(view.mask.view(np.uint8), self._size, interpolation=cv2.INTER_NEAREST) for view in outlined]
         rooms = [1 - cv2.dilate(mask, np.ones((7, 7), np.uint8)) for mask in masks]
         people = [cv2.erode(mask, np.ones((3, 3), np.uint8)) for mask in masks]
-        # The lightest sight of each place is the one without a shadow.
+        # At each pixel, the lightest frame is the one without a shadow.
         lightness = np.array([room * (1.0 + each[..., 0]) for each, room in zip(colours, rooms, strict=True)])
-        room = np.take_along_axis(np.array(colours), lightness.argmax(axis=0)[None, ..., None], axis=0)[0]
+        self._room = np.take_along_axis(np.array(colours), lightness.argmax(axis=0)[None, ..., None], axis=0)[0]
         self._hidden = (lightness.max(axis=0) == 0).view(np.uint8)
-        self._room = _bridged(room, self._hidden.view(bool))
+        fill_along_rows(self._room, self._hidden.view(bool))
         self._colour_odds = _log_odds(colours, people, rooms)
         self._difference_odds = _log_odds([_difference(each, self._room) for each in colours], people, rooms)
 
@@ -111,15 +112,6 @@ def raggedness(rough: Mask) -> float:
         for each in (rough.view(np.uint8), smooth)
     )
     return float(as_it_is / np.maximum(1, smoothed))
-
-
-def _bridged(room: np.ndarray, hidden: Mask) -> np.ndarray:
-    """Wall, skirting and floor run across the picture, so each row is carried over its hidden part."""
-    columns = np.arange(room.shape[1])
-    for at in np.flatnonzero(hidden.any(axis=1) & ~hidden.all(axis=1)):
-        for channel in room[at].T:
-            channel[hidden[at]] = np.interp(columns[hidden[at]], columns[~hidden[at]], channel[~hidden[at]])
-    return room
 
 
 def _difference(colours: np.ndarray, room: np.ndarray) -> np.ndarray:

@@ -104,7 +104,7 @@ def _skin_landmarks(
     seat = torso & (np.abs(y - joints["right_hip"][1]) < 0.1)
     return {
         "crown": extreme(head, y),
-        "sole": (extreme(foot & (z < joints["right_ankle"][2]), -y)),
+        "sole": extreme(foot & (z < joints["right_ankle"][2]), -y),
         "crotch": crotch,
         "inseam_top": on_level("inseam_top", crotch),
         "buttock": np.average(vertices[seat], axis=0, weights=np.exp(-z[seat] / 0.003)),

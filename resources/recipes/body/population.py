@@ -22,7 +22,7 @@ _CIVILIAN_SPREAD = 1.1
 
 
 @dataclass(frozen=True, eq=False)
-class Soldiers:
+class AnsurBodies:
     """How the bodies that meet ANSUR II vary."""
 
     trend: Floats
@@ -32,7 +32,7 @@ class Soldiers:
 
 
 @dataclass(frozen=True, eq=False)
-class Public:
+class NhanesBodies:
     """The bodies that meet NHANES."""
 
     bodies: Floats
@@ -41,7 +41,7 @@ class Public:
     """(directions, directions) of what a row leaves open, at an ordinary BMI."""
 
 
-def fit_ansur(space: WideSpace, rows: pd.DataFrame, sex: Sex) -> Soldiers:
+def fit_ansur(space: WideSpace, rows: pd.DataFrame, sex: Sex) -> AnsurBodies:
     def evidence(row: pd.Series) -> dict[str, tuple[float, float]]:
         measured = {name: (row[column], slack) for name, (column, slack) in ANSUR_MEASURES.items()}
         return measured | _volume_evidence(row) | _roundness_evidence(space, row, sex)
@@ -61,10 +61,12 @@ def fit_ansur(space: WideSpace, rows: pd.DataFrame, sex: Sex) -> Soldiers:
     bodies = centre + (values - usual) / slack @ jacobian @ left_open
     trend = np.linalg.lstsq(_trend_features(rows), bodies)[0]
     measured = np.cov(((bodies - _trend_features(rows) @ trend) / spread_factor(rows.bmi)[:, None]).T)
-    return Soldiers(trend, measured + _UNMEASURED_SPREAD**2 * left_open)
+    return AnsurBodies(trend, measured + _UNMEASURED_SPREAD**2 * left_open)
 
 
-def fit_nhanes(space: WideSpace, rows: pd.DataFrame, sex: Sex, soldiers: Soldiers, rng: np.random.Generator) -> Public:
+def fit_nhanes(
+    space: WideSpace, rows: pd.DataFrame, sex: Sex, soldiers: AnsurBodies, rng: np.random.Generator
+) -> NhanesBodies:
     """NHANES has few measures, so each body starts as the usual soldier of its size."""
     precision = np.linalg.inv(_CIVILIAN_SPREAD**2 * soldiers.covariance)
 
@@ -83,7 +85,7 @@ def fit_nhanes(space: WideSpace, rows: pd.DataFrame, sex: Sex, soldiers: Soldier
         bodies.append(space.meet(like_sized, evidence(row, rng.normal(size=len(NHANES_MEASURES)))))
     average = evidence(rows.mean(numeric_only=True), np.zeros(len(NHANES_MEASURES)))
     jacobian = space.misfit(np.mean(bodies, axis=0), average)[1]
-    return Public(np.array(bodies), np.linalg.inv(precision + jacobian.T @ jacobian))
+    return NhanesBodies(np.array(bodies), np.linalg.inv(precision + jacobian.T @ jacobian))
 
 
 def _trend_features(rows: pd.DataFrame) -> Floats:

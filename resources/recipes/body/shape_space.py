@@ -11,18 +11,18 @@ from bodyscan_gui.body.prior import ShapePrior, prior_features, spread_factor
 from bodyscan_gui.body.render import vertex_normals
 from bodyscan_gui.body.surface import Surface
 from bodyscan_gui.support.arrays import Floats
-from resources.recipes.body.population import Public
+from resources.recipes.body.population import NhanesBodies
 from resources.recipes.body.wide_space import WideSpace
 
 COMPONENT_COUNT = 72
-_MATTERS = {Part.HEAD: 0.3, Part.HAND: 0.3, Part.FOOT: 0.3, Part.ARM: 0.7, Part.SHANK: 2.0}
+_PART_WEIGHTS = {Part.HEAD: 0.3, Part.HAND: 0.3, Part.FOOT: 0.3, Part.ARM: 0.7, Part.SHANK: 2.0}
 """How much each part's movement counts, beside the trunk's. A millimetre is more of a calf than of a waist."""
-_WAIST_MATTERS = 2.5
-_SLIDING_MATTERS = 0.1
+_WAIST_WEIGHT = 2.5
+_SLIDING_WEIGHT = 0.1
 """Skin that slides along itself changes no outline."""
 
 
-def principal_model(space: WideSpace, public: Public, rows: pd.DataFrame) -> BodyModel:
+def principal_model(space: WideSpace, public: NhanesBodies, rows: pd.DataFrame) -> BodyModel:
     mean = public.bodies.mean(axis=0)
     left_open = public.covariance * np.mean(spread_factor(rows.bmi) ** 2)
     covariance = np.cov(public.bodies.T) + left_open
@@ -40,13 +40,13 @@ def _metric(space: WideSpace) -> Floats:
     """(directions, directions): the squared movement of the skin, summed over its area."""
     anatomy, count = space.anatomy, space.anatomy.vertex_count
     base, directions = space.base[:count], space.directions[:count].astype(float)
-    weights = Surface(base, anatomy.faces).areas * [_MATTERS.get(part, 1.0) for part in anatomy.parts]
+    weights = Surface(base, anatomy.faces).areas * [_PART_WEIGHTS.get(part, 1.0) for part in anatomy.parts]
     low_m, high_m = space.base[[anatomy.landmark("crotch"), anatomy.landmark("tenth_rib")], 1]
-    weights[anatomy.region(Part.TRUNK, Part.THIGH) & (base[:, 1] > low_m) & (base[:, 1] < high_m)] *= _WAIST_MATTERS
+    weights[anatomy.region(Part.TRUNK, Part.THIGH) & (base[:, 1] > low_m) & (base[:, 1] < high_m)] *= _WAIST_WEIGHT
     directions *= np.sqrt(weights)[:, None, None]
     across = np.einsum("va,vad->vd", vertex_normals(base, anatomy.faces), directions)
     anywhere = directions.reshape(3 * count, -1)
-    return across.T @ across + _SLIDING_MATTERS * anywhere.T @ anywhere
+    return across.T @ across + _SLIDING_WEIGHT * anywhere.T @ anywhere
 
 
 def _prior(scores: Floats, left_open: Floats, rows: pd.DataFrame) -> ShapePrior:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bodyscan_gui.composition.predictor import MODEL_PATH, CompositionNetwork, save_model
+from bodyscan_gui.composition.predictor import MODEL_PATH
 from bodyscan_gui.composition.reference import CURVE_NAMES, CURVES_PATH
 from bodyscan_gui.core.patient import Sex
 
 from .curves import fit_curves
 from .errors import CrossValidation, fit_error_model, fit_predictors
 from .nhanes import read_nhanes
-from .readings import save_reading_predictors
+from .readings import save_parts, save_reading_predictors
 from .regressors import fit_network
 
 
@@ -26,9 +26,10 @@ def main() -> None:
     validation = CrossValidation.fit(rows, fit_network)
     errors = {sex: fit_error_model(own, validation.predict(own)) for sex, own in by_sex.items()}
     predictors = fit_predictors(rows, fit_network)
-    network = predictors[Sex.FEMALE].regressor
-    assert isinstance(network, CompositionNetwork)
-    save_model(MODEL_PATH, network, {sex: predictor.tape for sex, predictor in predictors.items()}, errors)
+    parts = {"network": vars(predictors[Sex.FEMALE].regressor)}
+    for sex in Sex:
+        parts |= {f"{sex}_tape": vars(predictors[sex].tape), f"{sex}_errors": vars(errors[sex])}
+    save_parts(MODEL_PATH, parts)
     save_reading_predictors(rows)
 
     curves = {f"{name}.{sex}": fit_curves(own, name) for name in CURVE_NAMES for sex, own in by_sex.items()}

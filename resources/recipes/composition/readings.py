@@ -1,9 +1,6 @@
-"""The correction for skinfolds and impedance, fitted to the errors of a finished predictor.
+"""The correction for skinfolds and impedance, fitted to the errors of a finished predictor."""
 
-python -m resources.recipes.composition.readings TABLES rebuilds it alone.
-"""
-
-import argparse
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +9,15 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from bodyscan_gui.composition.people import ALL_INPUTS, TAPE_INPUTS
-from bodyscan_gui.composition.predictor import READINGS_PATH, load_model, own_variance, save_parts
+from bodyscan_gui.composition.predictor import READINGS_PATH, load_model, own_variance
 from bodyscan_gui.composition.readings import ReadingPredictor, correction_terms
 from bodyscan_gui.composition.tape_model import fill_gaps
 from bodyscan_gui.composition.tissues import FIRST_LATE_SHARE, Share, shares_of
 from bodyscan_gui.core.patient import Sex
 from bodyscan_gui.core.quantities import COMPOSITION_NAMES, READINGS
+from bodyscan_gui.support.arrays import Floats
 
-from .nhanes import people_of, read_nhanes
+from .nhanes import people_of
 from .tape import fit_tape_model
 
 SKINFOLDS, IMPEDANCE = tuple(READINGS)[:2], tuple(READINGS)[2:]
@@ -73,7 +71,7 @@ def save_reading_predictors(rows: pd.DataFrame) -> None:
     save_parts(READINGS_PATH, parts)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Rebuild the correction for skinfolds and impedance.")
-    parser.add_argument("tables", type=Path, help="the folder with the NHANES tables")
-    save_reading_predictors(read_nhanes(parser.parse_args().tables))
+def save_parts(path: Path, parts: Mapping[str, Mapping[str, Floats]]) -> None:
+    """As `stored_part` reads them."""
+    arrays = {f"{part}.{name}": array.astype(np.float32) for part, own in parts.items() for name, array in own.items()}
+    np.savez_compressed(path, allow_pickle=False, **arrays)

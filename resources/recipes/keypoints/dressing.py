@@ -9,13 +9,13 @@ from bodyscan_gui.support.arrays import Mask
 from bodyscan_gui.synthetic.rendering import Rendering
 
 
-def dress(anatomy: Anatomy, exposure: Rendering, rng: np.random.Generator, clothed: bool) -> Mask:
-    image = exposure.mask.astype(np.uint8)
-    skin_px = exposure.points_px[: anatomy.vertex_count]
+def dress(anatomy: Anatomy, rendering: Rendering, rng: np.random.Generator, clothed: bool) -> Mask:
+    image = rendering.mask.astype(np.uint8)
+    skin_px = rendering.points_px[: anatomy.vertex_count]
     px_per_m = float(np.ptp(skin_px[:, 1])) / 1.7
 
     def at(name: str) -> np.ndarray:
-        return exposure.points_px[anatomy.landmark(name)]
+        return rendering.points_px[anatomy.landmark(name)]
 
     def blob(centre: np.ndarray, radii_m: np.ndarray, value: int = 1) -> None:
         cv2.ellipse(image, (centre.tolist(), (2 * px_per_m * radii_m).tolist(), rng.normal(0, 20)), value, cv2.FILLED)

@@ -10,7 +10,7 @@ from resources.recipes.masks.sam import write_decoder, write_encoder
 
 
 def main() -> None:
-    detr, sam = (weights.require(network) / "model.safetensors" for network in (weights.DETECTOR, weights.CUTTER))
+    detr, sam = (weights.require(network) / "model.safetensors" for network in (weights.DETECTOR, weights.SAM))
     write_detector(detr, resource_path("models", "detr.onnx"))
     write_encoder(sam, resource_path("models", "sam_encoder.onnx"))
     write_decoder(sam, resource_path("models", "sam_decoder.onnx"))
