@@ -2,23 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from bodyscan_gui.cli.records_options import add_records_options, open_records, read_password, read_secret
+from bodyscan_gui.cli.records_options import open_records, read_password, read_secret
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.roles import Role
 
 
-def add_actions(actions: Any) -> None:
-    parsers = {}
-    on_account = (_add_account, _remove_account, _set_role, _set_password)
-    for run in (_protect, _accounts, *on_account, _recovery_key, _recover, _to_server, _to_folder, _connect, _upgrade):
-        name = run.__name__.removeprefix("_").replace("_", "-")
-        parser = parsers[name] = actions.add_parser(name, help=run.__doc__, description=run.__doc__, allow_abbrev=False)
-        parser.set_defaults(run=run)
-        add_records_options(parser)
-        if run in on_account:
-            parser.add_argument("name", metavar="NAME")
+def add_arguments(parsers: dict[str, argparse.ArgumentParser]) -> None:
+    for name in ("add-account", "remove-account", "set-role", "set-password"):
+        parsers[name].add_argument("name", metavar="NAME")
     for name in ("add-account", "set-role"):
         parsers[name].add_argument("role", type=str.lower, choices=[each.value for each in Role])
     for name in ("add-account", "set-password"):
@@ -40,7 +32,7 @@ def _protect(options: argparse.Namespace) -> None:
     from bodyscan_gui.cli.console import progress_bar
     from bodyscan_gui.records.protection import protect_records
 
-    password = read_secret(options.password_file, "password", "--password-file", twice=True)
+    password = _administrators_password(options)
     with progress_bar() as progress:
         key = protect_records(options.data_dir, options.staff, password, server=options.server, progress=progress)
     print("The records are protected.")
@@ -89,8 +81,7 @@ def _recover(options: argparse.Namespace) -> None:
 
     is_on_server = Place.of(options.data_dir, options.server).address
     key = "" if is_on_server else read_secret(options.recovery_key_file, "recovery key", "--recovery-key-file")
-    password = read_secret(options.password_file, "new password", "--password-file", twice=True)
-    recover_access(options.data_dir, options.staff, password, key, server=options.server)
+    recover_access(options.data_dir, options.staff, _administrators_password(options), key, server=options.server)
     print("You can sign in with the new password.")
 
 
@@ -132,6 +123,16 @@ def _upgrade(options: argparse.Namespace) -> None:
 
     Place.of(options.data_dir, _required_server(options)).owned_server()
     print("The server's tables are up to date.")
+
+
+_ON_ACCOUNTS = (_accounts, _add_account, _remove_account, _set_role, _set_password, _recovery_key, _recover)
+ACTIONS = (_protect, *_ON_ACCOUNTS, _to_server, _to_folder, _connect, _upgrade)
+
+
+def _administrators_password(options: argparse.Namespace) -> str:
+    if not options.staff.strip():
+        raise InputError("Name the administrator with --staff.")
+    return read_secret(options.password_file, "new password", "--password-file", twice=True)
 
 
 def _new_password(options: argparse.Namespace) -> str:

@@ -30,15 +30,15 @@ def run(options: argparse.Namespace) -> None:
         "Decoders": check_decoders,
         "Data folder": partial(computer.check_data_folder, options.data_dir),
         "Demo": engine.check_demo,
-        "Mask networks": engine.check_mask_networks,
+        "Outline models": engine.check_outline_models,
         "Workers": computer.check_workers,
         "Window": computer.check_window,
     }
     failed = []
     for name, check in checks.items():
         finding = outcome_of(check)
-        print(f"{finding.verdict:<8} {name:<14} {finding.text}", flush=True)
-        if finding.verdict is CheckStatus.FAILED:
+        print(f"{finding.status:<8} {name:<14} {finding.text}", flush=True)
+        if finding.status is CheckStatus.FAILED:
             failed.append(name)
     if failed:
         raise InputError(f"These checks failed: {', '.join(failed)}.")

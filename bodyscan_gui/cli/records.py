@@ -1,11 +1,11 @@
-"""Look into the records and put them right. These print names and values, since that is what they are asked for."""
+"""Look into the records and correct them. Unlike the other commands, these print patients' names and values."""
 
 import argparse
 import sys
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.cli import access, arguments, course
-from bodyscan_gui.cli.records_options import add_records_options, day, one_line, open_records
+from bodyscan_gui.cli.records_options import add_actions, day, one_line, open_records
 from bodyscan_gui.core.measured import MeasuringMethod
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.units import parse_sex
@@ -19,18 +19,17 @@ SUMMARY = "list, weigh, treat, follow up, sign, correct or delete"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    parsers = {}
     on_visit = (_sign, _amend, _move, _redate, _discard, _measured)
-    for act in (_list, _show, _audit, *on_visit, _import, _consent, _correct, _recompute, _delete, *course.ACTIONS):
-        name = act.__name__.removeprefix("_").replace("_", "-")
-        parsers[name] = actions.add_parser(name, help=act.__doc__, description=act.__doc__, allow_abbrev=False)
-        parsers[name].set_defaults(act=act)
-        add_records_options(parsers[name])
-        if act in on_visit:
-            parsers[name].add_argument("visit", metavar="VISIT", help="as `records show` prints it")
+    parsers = add_actions(actions, (_list, _show, _audit)) | (of_visits := add_actions(actions, on_visit))
+    parsers |= add_actions(
+        actions, (_import, _consent, _correct, _recompute, _delete, *course.ACTIONS, *access.ACTIONS)
+    )
+    for each in of_visits.values():
+        each.add_argument("visit", metavar="VISIT", help="as `records show` prints it")
+    access.add_arguments(parsers)
     course.add_arguments(parsers)
     parsers["list"].add_argument("words", nargs="*", help="parts of a name, an ID or a date of birth")
-    for name in ("show", "audit", "move", "correct", "recompute", "delete"):
+    for name in ("show", "audit", "move", "consent", "correct", "recompute", "delete"):
         parsers[name].add_argument("--patient", metavar="ID", required=name != "audit")
     for name in ("move", "recompute"):
         arguments.add_learned_options(parsers[name])
@@ -46,13 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parsers["correct"].add_argument("--born", type=day, metavar="YYYY-MM-DD")
     parsers["delete"].add_argument("--for-good", action="store_true", required=True, help="it cannot be undone")
     parsers["audit"].add_argument("--verify", action="store_true", help="check that no entry was changed or removed")
-    parsers["consent"].add_argument("--patient", metavar="ID", required=True)
     parsers["consent"].add_argument("answer", type=str.lower, choices=["yes", "no"])
-    access.add_actions(actions)
 
 
 def run(options: argparse.Namespace) -> None:
-    options.act(open_records(options, create=options.act in course.CREATING), options)
+    if options.act in access.ACTIONS:
+        options.act(options)
+    else:
+        options.act(open_records(options, create=options.act in course.CREATING), options)
 
 
 def _list(records: "Records", options: argparse.Namespace) -> None:

@@ -5,8 +5,9 @@ import datetime
 import getpass
 import re
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bodyscan_gui.errors import InputError
 
@@ -34,6 +35,17 @@ def add_records_options(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--password-file", type=Path, metavar="FILE", help="holds that account's password; otherwise it is asked for"
     )
+
+
+def add_actions(actions: Any, functions: Iterable[Callable[..., None]]) -> dict[str, argparse.ArgumentParser]:
+    """An action of `records` for each function, with its name and docstring. Returns their parsers by name."""
+    parsers = {}
+    for act in functions:
+        name = act.__name__.removeprefix("_").replace("_", "-")
+        parsers[name] = actions.add_parser(name, help=act.__doc__, description=act.__doc__, allow_abbrev=False)
+        parsers[name].set_defaults(act=act)
+        add_records_options(parsers[name])
+    return parsers
 
 
 def read_password(options: argparse.Namespace) -> str:

@@ -42,4 +42,4 @@ def run(options: argparse.Namespace) -> None:
     count = Records(
         options.data_dir, options.staff, password=password, server=options.server, upkeep=False
     ).visits.count()
-    print(f"Restored {options.backup}: {count} visit{'s' * (count != 1)}")
+    print(f"Restored {options.backup}: {count} {'visit' if count == 1 else 'visits'}")

@@ -10,7 +10,7 @@ from bodyscan_gui.doctor.findings import CheckStatus, Finding
 from bodyscan_gui.support.screen import has_screen, qt_environment
 
 _LEAST_FREE_BYTES = 1e9
-_WINDOW_PATIENCE_S = 300
+_WINDOW_TIMEOUT_S = 300
 
 
 def check_data_folder(data_dir: Path | None) -> Finding:
@@ -35,8 +35,8 @@ def check_data_folder(data_dir: Path | None) -> Finding:
     if database.path.exists() and not is_protected(folder) and not File(database.path).is_whole():
         return Finding(CheckStatus.FAILED, f"The records in {folder} are damaged: restore a backup.")
     free = shutil.disk_usage(nearest).free
-    verdict = CheckStatus.OK if free >= _LEAST_FREE_BYTES else CheckStatus.LIMITED
-    return Finding(verdict, f"{folder} is local and writable, with {free / 1e9:.1f} GB free.")
+    status = CheckStatus.OK if free >= _LEAST_FREE_BYTES else CheckStatus.LIMITED
+    return Finding(status, f"{folder} is local and writable, with {free / 1e9:.1f} GB free.")
 
 
 def check_workers() -> Finding:
@@ -56,7 +56,7 @@ def check_window() -> Finding:
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=_WINDOW_PATIENCE_S,
+        timeout=_WINDOW_TIMEOUT_S,
         check=False,
     )
     if trial.returncode != 0:

@@ -18,7 +18,7 @@ def check_models() -> Finding:
     return Finding(CheckStatus.OK, f"Body models {model_version()}, predictor {predictor_version()}.")
 
 
-def check_mask_networks() -> Finding:
+def check_outline_models() -> Finding:
     from bodyscan_gui.segmentation.weights import DOWNLOAD_MB, models_folder, networks_available
 
     if not networks_available():
@@ -35,8 +35,8 @@ def check_mask_networks() -> Finding:
     assert front.photo is not None
     mask = Segmenter(use_networks=True).segment(photo_from_pixels(front.photo), front.kind).view.mask
     iou = (mask & front.mask).sum() / (mask | front.mask).sum()
-    verdict = CheckStatus.OK if iou >= _LEAST_MASK_IOU else CheckStatus.FAILED
-    return Finding(verdict, f"They outline the synthetic patient with an overlap (IoU) of {iou:.3f}.")
+    status = CheckStatus.OK if iou >= _LEAST_MASK_IOU else CheckStatus.FAILED
+    return Finding(status, f"They outline the synthetic patient with an overlap (IoU) of {iou:.3f}.")
 
 
 def check_fonts() -> Finding:

@@ -16,7 +16,7 @@ class CheckStatus(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    verdict: CheckStatus
+    status: CheckStatus
     text: str
 
 

@@ -1,1 +1,1 @@
-"""Patients and visits in SQLite."""
+"""Patients and visits in an SQLite file or in PostgreSQL."""

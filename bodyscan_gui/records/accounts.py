@@ -10,7 +10,7 @@ from bodyscan_gui.records.login import Account, Login
 from bodyscan_gui.records.passwords import account_key
 from bodyscan_gui.records.roles import Role
 
-_DEED = "manage accounts"
+_ACTION = "manage accounts"
 
 
 class Accounts:
@@ -20,11 +20,11 @@ class Accounts:
         self._audit, self._change_key = audit, change_key
 
     def all(self) -> list[Account]:
-        self._audit.require(Role.ADMINISTRATOR, _DEED)
+        self._audit.require(Role.ADMINISTRATOR, _ACTION)
         return [account for _, account in sorted(self._login.accounts().items())]
 
     def add(self, name: str, role: Role | str, password: str) -> None:
-        self._audit.require(Role.ADMINISTRATOR, _DEED)
+        self._audit.require(Role.ADMINISTRATOR, _ACTION)
         account = Account.new(name, _role(role), password)
         with self._login.changing() as accounts:
             if accounts.setdefault(account.key, account) is not account:
@@ -49,7 +49,7 @@ class Accounts:
 
     def set_password(self, name: str, password: str) -> None:
         if not (is_own := account_key(name) == account_key(self._login.name)):
-            self._audit.require(Role.ADMINISTRATOR, _DEED)
+            self._audit.require(Role.ADMINISTRATOR, _ACTION)
         made = Account.new(name, Role.STAFF, password)
         with self._login.changing() as accounts:
             account = _find(accounts, name)
@@ -60,7 +60,7 @@ class Accounts:
 
     def new_recovery_key(self) -> str:
         """The one before stops working."""
-        self._audit.require(Role.ADMINISTRATOR, _DEED)
+        self._audit.require(Role.ADMINISTRATOR, _ACTION)
         if not isinstance(self._login, Keyring):
             raise InputError("A server needs no recovery key: its own administrator can give an account back.")
         with self._login.editing() as secrets:
@@ -76,7 +76,7 @@ class Accounts:
 
     def _require_anothers(self, name: str) -> None:
         """So that one administrator always stays."""
-        self._audit.require(Role.ADMINISTRATOR, _DEED)
+        self._audit.require(Role.ADMINISTRATOR, _ACTION)
         if account_key(name) == account_key(self._login.name):
             raise InputError("Only another administrator can remove your account or change your role.")
 

@@ -65,10 +65,10 @@ class Audit:
             raise NotAllowedError("In protected records, work is done under the name of the account that signed in.")
         self._staff = " ".join(name.split())
 
-    def require(self, role: Role, deed: str) -> None:
-        """Refuse `deed`, such as "delete a patient", unless whoever is at work has this role or a higher one."""
+    def require(self, role: Role, action: str) -> None:
+        """Refuse `action`, such as "delete a patient", unless whoever is at work has this role or a higher one."""
         if role is not Role.STAFF and not self.role.includes(role):
-            raise NotAllowedError(f"Only {'an' if role is Role.ADMINISTRATOR else 'a'} {role} may {deed}.")
+            raise NotAllowedError(f"Only {'an' if role is Role.ADMINISTRATOR else 'a'} {role} may {action}.")
 
     def signer(self) -> str:
         if not self.staff:

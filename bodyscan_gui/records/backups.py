@@ -15,7 +15,7 @@ from bodyscan_gui.records.copying import copy_to_file, holds_patients
 from bodyscan_gui.records.database import Database
 from bodyscan_gui.records.embedded import File
 from bodyscan_gui.records.errors import DamagedError
-from bodyscan_gui.records.folder import KEYS_NAME, flush, make_private_folder
+from bodyscan_gui.records.folder import BACKUPS_NAME, KEYS_NAME, flush, make_private_folder
 from bodyscan_gui.records.guard import GuardedDatabase
 from bodyscan_gui.records.images import keeps_images
 from bodyscan_gui.records.place import FILE_NAME
@@ -34,7 +34,7 @@ class Backups:
 
     def __init__(self, database: Database, audit: Audit, data_folder: Path) -> None:
         self._database, self._audit = database, audit
-        self.folder = data_folder / "backups"
+        self.folder = data_folder / BACKUPS_NAME
 
     def automatic(self) -> list[Path]:
         """Newest first."""
@@ -57,7 +57,7 @@ class Backups:
 
     @contextmanager
     def locked(self) -> Iterator[Path]:
-        """Have the backups alone, and yield a path for a working copy, which never outlasts the next holder."""
+        """Lock the backups, and yield a path for a working copy. Any that a killed process left is removed."""
         scratch = self.folder / "working.tmp"
         try:
             make_private_folder(self.folder)
@@ -103,12 +103,12 @@ class Backups:
             raise InputError(f"These records hold no patient, so {path} was not replaced.")
         with self.locked() as scratch, replacing(path) as sealed:
             key = random(32) if self._audit.login else b""
-            copy = File(scratch, lambda: [key])
+            copy, key_for = File(scratch, lambda: [key]), vault.keys_from(passphrase)
             self._copy_out(copy, part_of(progress, 0, 0.3))
-            vault.encrypt(scratch, sealed, passphrase, part_of(progress, 0.3, 0.6), key)
+            vault.encrypt(scratch, sealed, key_for, part_of(progress, 0.3, 0.6), key)
             flush(sealed)
             try:
-                vault.decrypt(sealed, scratch, passphrase, part_of(progress, 0.6, 0.9))
+                vault.decrypt(sealed, scratch, key_for, part_of(progress, 0.6, 0.9))
             except InputError as error:
                 raise InputError(f"The backup could not be read back, so {path} was not written.") from error
             if not copy.is_whole():
@@ -121,15 +121,11 @@ class Backups:
                 copy_to_file(db, copy, progress)
             return
         self._require_room(self._database)
-        same = self._like(self._database, copy.path)
+        same = _keyed_like(self._database, copy.path)
         self._database.copy_to(same, progress)
         if (key := copy.known_keys()[0]) != same.known_keys()[0]:
             # So that the backup's passphrase gives away nothing that opens the folder.
             rewrite(same, copy.path.with_suffix(".keyed.tmp"), key=key)
-
-    def _like(self, source: File, path: Path) -> File:
-        key = source.key()
-        return File(path, lambda: [key])
 
     def _damaged(self) -> InputError:
         if isinstance(self._database, GuardedDatabase):
@@ -147,7 +143,7 @@ class Backups:
 
     def _keep(self, source: File, scratch: Path, kind: str, progress: Progress) -> None:
         self._require_room(source)
-        source.copy_to(copy := self._like(source, scratch), progress)
+        source.copy_to(copy := _keyed_like(source, scratch), progress)
         if not copy.is_whole():
             raise self._damaged()
         with copy.writing() as db:
@@ -166,6 +162,11 @@ class Backups:
     def _clear_scratch(self) -> None:
         for file in self.folder.glob("working.*"):
             file.unlink()
+
+
+def _keyed_like(source: File, path: Path) -> File:
+    key = source.key()
+    return File(path, lambda: [key])
 
 
 def holds_patients_or_damage(database: Database) -> bool:

@@ -158,7 +158,7 @@ class Draft:
         self.visit_id, self.stamp = uuid.uuid4().hex, 0
 
     def _place_for_copy(self, db: Connection) -> tuple[str, Row[*tuple[Any, ...]] | None]:
-        """The same at each try, so that a copy whose answer never came is not made again."""
+        """The ID and any row of this draft's copy. A retry gets the same ID, so no second copy is made."""
         visit_id = self.visit_id
         while True:
             visit_id = uuid.uuid5(uuid.UUID(self.token), visit_id).hex
@@ -208,7 +208,7 @@ def clash_with_record(record: PatientRecord, identity: Identity) -> str:
 
 
 def drop_if_unused(db: Connection, patient_key: str) -> None:
-    """A record that nothing names any more was a slip."""
+    """Delete a record that has no visit, weigh-in or treatment left: it was entered by mistake."""
     if not db.scalar(_IS_USED, {"key": patient_key}):
         db.execute(patients.delete().filter_by(key=patient_key))
 

@@ -26,8 +26,8 @@ Keys = Callable[[], Sequence[bytes]]
 """Those that a file may have, likeliest first. A new file takes the first, and an empty one stands for no cipher."""
 
 APPLICATION_ID = int.from_bytes(b"BdSc")
-_PATIENCE_S = 30.0
-_GATE_PATIENCE_S = 0.3
+_TIMEOUT_S = 30.0
+_GATE_TIMEOUT_S = 0.3
 _PAGES_A_STEP = 4096
 _CHECKING_CACHE_KIB = 32 << 10
 # Temporary files would carry patients' data out of the folder.
@@ -104,8 +104,8 @@ class File(Database):
         if not self.gate.exists():
             yield
             return
-        deadline = time.monotonic() + _PATIENCE_S
-        with self._naming_faults(), closing(_connect(self.gate, _GATE_PATIENCE_S)) as gate:
+        deadline = time.monotonic() + _TIMEOUT_S
+        with self._naming_faults(), closing(_connect(self.gate, _GATE_TIMEOUT_S)) as gate:
             # In short tries, since others queue behind each one.
             while not gate.in_transaction:
                 try:
@@ -113,7 +113,7 @@ class File(Database):
                 except sqlcipher.OperationalError:
                     if time.monotonic() > deadline:
                         raise
-                    time.sleep(_GATE_PATIENCE_S)
+                    time.sleep(_GATE_TIMEOUT_S)
             yield
 
     def pulse(self) -> object:
@@ -194,10 +194,13 @@ class File(Database):
         return self._open_with(last), last
 
     def _open_with(self, key: bytes) -> sqlcipher.Connection:
-        connection = _connect(self.path, _PATIENCE_S)
+        connection = _connect(self.path, _TIMEOUT_S)
         try:
-            # SQLCipher would write each wrong key and damaged page to the terminal.
-            for pragma in (*["cipher_log_level = NONE", f"key = {key_literal(key)}"] * bool(key), *_PRAGMAS):
+            if key:
+                # SQLCipher would write each wrong key and damaged page to the terminal.
+                connection.execute("PRAGMA cipher_log_level = NONE")
+                connection.execute(f"PRAGMA key = {key_literal(key)}")
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
         except BaseException:
             connection.close()
@@ -207,7 +210,7 @@ class File(Database):
     def _passing_gate(self) -> AbstractContextManager[object]:
         if not self.gate.exists():
             return nullcontext()
-        gate = _connect(self.gate, _PATIENCE_S)
+        gate = _connect(self.gate, _TIMEOUT_S)
         gate.executescript("BEGIN; SELECT 1 FROM sqlite_master")
         return closing(gate)
 
@@ -226,8 +229,8 @@ def version_of(db: Connection) -> int:
     return int(db.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
-def _connect(path: Path, patience_s: float) -> sqlcipher.Connection:
-    return sqlcipher.connect(f"{path.absolute().as_uri()}?mode=rw", patience_s, isolation_level=None, uri=True)
+def _connect(path: Path, timeout_s: float) -> sqlcipher.Connection:
+    return sqlcipher.connect(f"{path.absolute().as_uri()}?mode=rw", timeout_s, isolation_level=None, uri=True)
 
 
 def _code_of(error: BaseException) -> str:

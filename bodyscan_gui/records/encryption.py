@@ -15,7 +15,7 @@ from bodyscan_gui.records.salvage import copy_readable_rows
 from bodyscan_gui.support.progress import Progress, part_of
 
 
-def settle_keys(records: File, backups: Backups, keyring: Keyring, progress: Progress) -> None:
+def apply_newest_key(records: File, backups: Backups, keyring: Keyring, progress: Progress) -> None:
     """Each file is replaced whole, and opens with either key meanwhile. If this is cut short, the next call goes on."""
     if keyring.secrets().is_settled:
         return

@@ -97,11 +97,11 @@ def copies_of(records: File, backups: Backups) -> Iterator[File]:
     for path in sorted([*records.path.parent.iterdir(), *backups.folder.iterdir()]):
         # The records themselves are never opened here: closing them would drop this process's locks.
         is_other = path.is_file() and not path.is_symlink() and not path.samefile(records.path)
-        if is_other and path.stat().st_size and (path in own or _is_marked(records.beside(path))):
+        if is_other and path.stat().st_size and (path in own or _has_our_application_id(records.beside(path))):
             yield records.beside(path)
 
 
-def _is_marked(file: File) -> bool:
+def _has_our_application_id(file: File) -> bool:
     with suppress(OSError), pages_of(file) as pages:
         return pages.count > 0 and int.from_bytes(pages.read(1)[68:72]) == APPLICATION_ID
     return False

@@ -7,7 +7,7 @@ import platformdirs
 
 from bodyscan_gui.errors import InputError
 
-KEYS_NAME, POINTER_NAME = "keyring", "server"
+BACKUPS_NAME, KEYS_NAME, POINTER_NAME = "backups", "keyring", "server"
 
 # SQLite's locks are unreliable on these, and two computers would corrupt the file without a sign.
 _NETWORK_FILE_SYSTEMS = frozenset(
@@ -22,7 +22,7 @@ def default_folder() -> Path:
 
 def keyring_paths(folder: Path) -> tuple[Path, Path]:
     """Nothing opens without this file, so a copy goes wherever the backups go."""
-    return folder / KEYS_NAME, folder / "backups" / KEYS_NAME
+    return folder / KEYS_NAME, folder / BACKUPS_NAME / KEYS_NAME
 
 
 def is_protected(folder: Path) -> bool:

@@ -8,6 +8,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.database import Connection
 from bodyscan_gui.records.embedded import File, Keys, no_cipher
 from bodyscan_gui.records.errors import DamagedError, RestoreNeededError
+from bodyscan_gui.records.folder import BACKUPS_NAME
 from bodyscan_gui.records.rotation import automatic_backups
 
 _CHECKED_AT_OPENING_BYTES = 32 << 20
@@ -19,7 +20,7 @@ class GuardedDatabase(File):
 
     def __init__(self, path: Path, keys: Keys = no_cipher) -> None:
         super().__init__(path, keys)
-        self.backups_folder = path.parent / "backups"
+        self.backups_folder = path.parent / BACKUPS_NAME
         self.mark = self.backups_folder / "damage-found"
 
     @contextmanager
@@ -42,9 +43,8 @@ class GuardedDatabase(File):
     def check(self) -> None:
         """At opening. The mark goes if somebody has put a sound file in the damaged one's place."""
         if automatic_backups(self.backups_folder) and self.path.exists():
-            plain = self.beside(self.path)
             if self.mark.exists() or self.path.stat().st_size < _CHECKED_AT_OPENING_BYTES:
-                if not plain.is_whole():
+                if not self.beside(self.path).is_whole():
                     raise self.found_damaged()
                 self.mark.unlink(missing_ok=True)
             if self.is_blank():
@@ -52,7 +52,7 @@ class GuardedDatabase(File):
         self.require_usable()
 
     def found_damaged(self) -> InputError:
-        """The error to raise."""
+        """Leave the mark, and return the error to raise."""
         if backups := automatic_backups(self.backups_folder):
             self.mark.touch(0o600)
             return self._stopped("damaged", backups[0])

@@ -80,7 +80,8 @@ class Keyring(Login):
     @staticmethod
     def create(folder: Path, accounts: Sequence[Account], *, has_plain_files: bool) -> str:
         """Returns the recovery key."""
-        secrets = Secrets([random(32), *[b""] * has_plain_files], {each.key: each for each in accounts})
+        keys = [random(32), b""] if has_plain_files else [random(32)]
+        secrets = Secrets(keys, {each.key: each for each in accounts})
         recovery_key = renew_recovery_key(secrets)
         with _lock(folder):
             if is_protected(folder):

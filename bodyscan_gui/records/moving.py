@@ -11,7 +11,7 @@ from bodyscan_gui.records.address import Address, move_under_way, point_at, poin
 from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.copying import copy_tables, copy_to_file, holds_patients
 from bodyscan_gui.records.embedded import File
-from bodyscan_gui.records.folder import is_protected, make_private_folder, rename_durably, require_local
+from bodyscan_gui.records.folder import BACKUPS_NAME, is_protected, make_private_folder, rename_durably, require_local
 from bodyscan_gui.records.keyring import Keyring
 from bodyscan_gui.records.login import Login
 from bodyscan_gui.records.place import FILE_NAME, Place
@@ -23,7 +23,7 @@ from bodyscan_gui.records.witness import MOVED_TO_SERVER
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress, silent
 
-_DEED = "move the records"
+_ACTION = "move the records"
 
 
 def move_to_server(records: Records, server: str | Address, progress: Progress = silent) -> None:
@@ -39,7 +39,7 @@ def move_to_server(records: Records, server: str | Address, progress: Progress =
     Raises:
         InputError: If the server holds records already. Nothing is then changed.
     """
-    records.audit.require(Role.ADMINISTRATOR, _DEED)
+    records.audit.require(Role.ADMINISTRATOR, _ACTION)
     file, login, place = records.database, records.audit.login, Place.of(records.folder, server)
     if not isinstance(file, File):
         raise InputError("These records are on a server already.")
@@ -77,7 +77,7 @@ def move_to_folder(records: Records, progress: Progress = silent, *, abandon_roo
     Raises:
         InputError: If the folder holds records of its own, or another room may have a visit that is not filed.
     """
-    records.audit.require(Role.ADMINISTRATOR, _DEED)
+    records.audit.require(Role.ADMINISTRATOR, _ACTION)
     server, folder, room = records.database, records.folder, records.audit.login and records.audit.login.room
     if not (isinstance(server, Server) and room):
         raise InputError("These records are not on a server with accounts.")
@@ -115,6 +115,6 @@ def connect_to_server(data_dir: FilePath | None, server: str | Address, staff: s
 
 
 def _has_work(folder: Path) -> bool:
-    if is_protected(folder) or rotation.automatic_backups(folder / "backups"):
+    if is_protected(folder) or rotation.automatic_backups(folder / BACKUPS_NAME):
         return True
     return (folder / FILE_NAME).exists() and holds_patients(File(folder / FILE_NAME))

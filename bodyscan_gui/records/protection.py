@@ -54,7 +54,7 @@ def protect_records(
 
 
 def begin_protecting(place: Place, administrator: Account) -> str:
-    """The quick half, which returns the recovery key. The first upkeep encrypts the files."""
+    """Make the keyring, and return the recovery key. The first upkeep encrypts the files."""
     file = place.file(None, create=True, checked=False)
     # Another program's file is refused. A damaged one is for the administrator to restore.
     with suppress(DamagedError):

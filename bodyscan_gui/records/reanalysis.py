@@ -46,7 +46,7 @@ def analyze_again(contents: Contents, patient: Patient, method: "Method", progre
 def reassign(
     contents: Contents, who: Identity, day: datetime.date, method: "Method | None" = None, *, is_moved: bool = False
 ) -> Contents:
-    """Make the contents out to `who`. Another sex or age changes the numbers, so the visit is then analysed again."""
+    """Give the contents the details of `who`. Another sex or age changes the numbers, so they are worked out anew."""
     form, result = contents.form, contents.result
     unnamed = replace(who, name="", patient_id="")
     sex, age_y = who.sex or form.identity.sex, who.age_on(day)

@@ -13,9 +13,9 @@ from bodyscan_gui.records.audit import Audit
 from bodyscan_gui.records.backups import Backups, holds_patients_or_damage
 from bodyscan_gui.records.copying import copy_tables, holds_patients
 from bodyscan_gui.records.embedded import File
-from bodyscan_gui.records.encryption import settle_keys
+from bodyscan_gui.records.encryption import apply_newest_key
 from bodyscan_gui.records.errors import DamagedError, NotAllowedError, SignInError
-from bodyscan_gui.records.folder import KEYS_NAME, is_protected, make_private_file, rename_durably
+from bodyscan_gui.records.folder import BACKUPS_NAME, KEYS_NAME, is_protected, make_private_file, rename_durably
 from bodyscan_gui.records.keyring import Keyring
 from bodyscan_gui.records.login import Account, Login
 from bodyscan_gui.records.place import PROTECTED, Place
@@ -26,7 +26,7 @@ from bodyscan_gui.records.witness import RESTORED, SALVAGED
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress, part_of, silent
 
-_DEED = "restore a backup"
+_ACTION = "restore a backup"
 
 
 def restore_backup(
@@ -73,7 +73,7 @@ def restore_backup(
             new_account = Account.new(staff, Role.ADMINISTRATOR, password)
     database = place.file(login, create=True, checked=False)
     audit = Audit(database, staff, login)
-    audit.require(Role.ADMINISTRATOR, _DEED)
+    audit.require(Role.ADMINISTRATOR, _ACTION)
     backups, present = Backups(database, audit, place.folder), database.beside(database.path)
     with suppress(DamagedError):
         # Or a patient whose deletion was cut short would come back.
@@ -87,7 +87,7 @@ def restore_backup(
     recovery_key = None
     with backups.locked() as scratch:
         keys += _keys_beside(source, place, staff, password)
-        incoming = _proved(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
+        incoming = _checked_copy(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
         with incoming.writing() as db:
             Audit(incoming, audit.staff).log(db, SALVAGED if salvage else RESTORED)
         if new_account:
@@ -101,8 +101,7 @@ def restore_backup(
             rename_durably(scratch, present.path)
         database.mark.unlink(missing_ok=True)
     if recovery_key:
-        keyring = Keyring.recover(place.folder, recovery_key)
-        settle_keys(present, backups, keyring, silent)
+        apply_newest_key(present, backups, Keyring.recover(place.folder, recovery_key), silent)
     return recovery_key
 
 
@@ -126,7 +125,7 @@ def _restore_on_server(
     if accounts:
         if not password:
             raise SignInError(PROTECTED)
-        Audit(server, staff, place.sign_in(staff, password)).require(Role.ADMINISTRATOR, _DEED)
+        Audit(server, staff, place.sign_in(staff, password)).require(Role.ADMINISTRATOR, _ACTION)
     elif password:
         first = Account.new(staff, Role.ADMINISTRATOR, password)
         accounts = {first.key: first}
@@ -135,7 +134,7 @@ def _restore_on_server(
     audit = Audit(server, staff)
     with Backups(server, audit, place.folder).locked() as scratch:
         keys = [random(32) if password else b"", *_keys_beside(source, place, staff, password)]
-        incoming = _proved(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
+        incoming = _checked_copy(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
         with incoming.reading() as rows, server.writing() as db:
             copy_tables(rows, db, part_of(progress, 0.5, 1))
             write_accounts(db, server, accounts)
@@ -144,18 +143,18 @@ def _restore_on_server(
 
 def _keys_beside(source: Path, place: Place, staff: str, password: str | Login) -> list[bytes]:
     """An automatic backup of another folder opens for an administrator of that folder."""
-    is_anothers = source.resolve().parent not in (place.folder.resolve(), place.folder.resolve() / "backups")
+    is_anothers = source.resolve().parent not in (place.folder.resolve(), place.folder.resolve() / BACKUPS_NAME)
     if not (is_anothers and (source.parent / KEYS_NAME).exists()) or vault.is_encrypted(source):
         return []
     if not (password and isinstance(password, str)):
         raise InputError("That backup is of another protected folder: run `bodyscan restore` as its administrator.")
     keyring = Keyring.sign_in(source.parent, staff, password)
     if keyring.role() is not Role.ADMINISTRATOR:
-        raise NotAllowedError(f"Only an administrator may {_DEED}.")
+        raise NotAllowedError(f"Only an administrator may {_ACTION}.")
     return list(keyring.keys())
 
 
-def _proved(
+def _checked_copy(
     source: Path, passphrase: str, incoming: File, keys: list[bytes], salvage: bool, progress: Progress
 ) -> File:
     """The backup as a whole file of today's version. `keys` are those of `incoming`, and gain the backup's own."""
@@ -164,7 +163,7 @@ def _proved(
     keys.append(b"")
     if not vault.is_encrypted(source):
         shutil.copyfile(source, scratch)
-    elif key := vault.decrypt(source, scratch, passphrase, part_of(progress, 0, 0.5)):
+    elif key := vault.decrypt(source, scratch, vault.keys_from(passphrase), part_of(progress, 0, 0.5)):
         if not keys[0]:
             raise InputError(
                 "This backup is of protected records: name their administrator (--staff, --password-file)."

@@ -23,7 +23,7 @@ class Revision:
     key: int
     number: int
     patient_key: str
-    """Whom it was made out to. That is not the visit's patient if the visit was moved afterwards."""
+    """The patient whom it names. That is not the visit's patient if the visit was moved afterwards."""
     reason: str = field(repr=False)
     signed_by: str | None
     signed_at: datetime.datetime | None
@@ -61,7 +61,7 @@ class VisitRecord:
     def state(self) -> str:
         last = self.revisions[-1]
         if last.signed_at:
-            return f"Signed by {last.signed_by}" + f", revision {last.number}" * (last.number > 1)
+            return f"Signed by {last.signed_by}" + (f", revision {last.number}" if last.number > 1 else "")
         if last.number > 1:
             return f"Revision {last.number}, unsigned"
         return "Unsigned" if self.summary else "Unfinished"
@@ -118,7 +118,7 @@ def add_revision(db: Connection, visit_id: str, number: int, patient_key: str, r
     return int(db.execute(revisions.insert().returning(revisions.c.key), row).scalar_one())
 
 
-def bump(db: Connection, visit_id: str, **columns: object) -> None:
+def count_change(db: Connection, visit_id: str, **columns: object) -> None:
     """Count a change to the visit, which may be of these columns."""
     db.execute(
         visits.update().where(visits.c.id == visit_id).values(stamp=visits.c.stamp + 1, saved_by=None, **columns)

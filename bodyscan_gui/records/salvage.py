@@ -91,7 +91,7 @@ def _version_in(pages: FilePages) -> int:
             case [str(version)] if re.fullmatch(r"0\d{3}", version) and 0 < int(version) <= migrations.newest():
                 return int(version)
             case [None, str(), int(), str(), str(), _, _, bytes(), _]:
-                return 1
+                return 1  # A row of `revisions` in records 1, which stored no version in a table.
     return migrations.newest()
 
 
@@ -114,8 +114,11 @@ def _copy(db: Connection, pages: FilePages) -> None:
                 left.append((several, number, row))
         unsure = left
     for several, number, row in unsure:
+        # A single text is the schema's version, which the target has already, a measure's name or a person's.
         if len(row) == 1:
-            name = "learned_names" if re.fullmatch(r"[a-z0-9]+_\w+", row[0]) else "staff" * (not row[0].isdigit())
+            if row[0].isdigit():
+                continue
+            name = "learned_names" if re.fullmatch(r"[a-z0-9]+_\w+", row[0]) else "staff"
             several = [each for each in several if each.name == name]
         for layout in [each for each in several if not each.parents][:1]:
             layout.insert(db, number, row)

@@ -21,9 +21,9 @@ from bodyscan_gui.records.errors import MovedAwayError, NotAllowedError, SignInE
 from bodyscan_gui.records.login import ENDED
 from bodyscan_gui.records.server_rules import SCHEMA, TAKE_TURN, drop_rules, make_rules, probe_login
 
-_ANSWER_PATIENCE_S = 15
-_OWNERS_PATIENCE_S = 600
-_RETURN_PATIENCE_S = 15
+_ANSWER_TIMEOUT_S = 15
+_OWNERS_TIMEOUT_S = 600
+_CONFIRMATION_TIMEOUT_S = 15
 """For the server to say whether it stored a write that it had not confirmed."""
 _MOST_PREPARED = 300
 _SESSION = {
@@ -34,9 +34,10 @@ _SESSION = {
     "idle_in_transaction_session_timeout": "10s",
 }
 _WRONG_PASSWORD = "28P01"
-# By how an SQLSTATE begins.
-_AWAY = ("08", "57P", "25P03", "53300")
-_UNSEEN = ("42P01", "42883", "42704")
+_UNREACHABLE = ("08", "57P", "25P03", "53300")
+"""How an SQLSTATE begins for a broken connection, a shutdown, a transaction that idled, and too many connections."""
+_NOT_FOUND = ("42P01", "42883", "42704")
+"""A login that was dropped finds no table, function or role."""
 _CAUSES = {
     "53100": "its disk is full. All that was saved before is safe",
     "3D000": "it has no database of that name",
@@ -84,7 +85,7 @@ class Server(Database):
     def reading(self) -> Iterator[Connection]:
         # The owner also reads a database that has no rules yet.
         check = "" if self.is_owner else f"SELECT require_session('{self.password_salt.hex()}')"
-        with self._begun(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {check}") as (db, _):
+        with self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {check}") as (db, _):
             yield db
             db.exec_driver_sql("COMMIT")
 
@@ -92,7 +93,10 @@ class Server(Database):
     def _writing(self) -> Iterator[Connection]:
         token, is_sent = uuid.uuid4(), False
         try:
-            with self._begun(f"BEGIN; SELECT begin_write('{token}', '{self.password_salt.hex()}')") as (db, version):
+            with self._transaction(f"BEGIN; SELECT begin_write('{token}', '{self.password_salt.hex()}')") as (
+                db,
+                version,
+            ):
                 require_known(int(version))
                 yield db
                 is_sent = True
@@ -111,7 +115,7 @@ class Server(Database):
                 "The records on the server are of an older BodyScan. Its administrator upgrades them with: "
                 "bodyscan records upgrade --server postgresql://OWNER@HOST/DATABASE"
             )
-        with self._begun(f"BEGIN; SELECT {TAKE_TURN}") as (db, _):
+        with self._transaction(f"BEGIN; SELECT {TAKE_TURN}") as (db, _):
             db.exec_driver_sql(
                 f"SET LOCAL idle_in_transaction_session_timeout = 0; CREATE SCHEMA IF NOT EXISTS {SCHEMA}"
             )
@@ -121,7 +125,7 @@ class Server(Database):
             db.exec_driver_sql("COMMIT")
 
     def pulse(self) -> object:
-        with self._begun("SELECT max(number) FROM receipts") as (_, number):
+        with self._transaction("SELECT max(number) FROM receipts") as (_, number):
             return number
 
     def has_accounts(self) -> bool:
@@ -138,7 +142,7 @@ class Server(Database):
             user,
             password=password,
             database=self.address.database,
-            timeout=_OWNERS_PATIENCE_S if self.is_owner else _ANSWER_PATIENCE_S,
+            timeout=_OWNERS_TIMEOUT_S if self.is_owner else _ANSWER_TIMEOUT_S,
             application_name="BodyScan",
             startup_params=_SESSION,
             **self.address.connection_options(),
@@ -149,7 +153,7 @@ class Server(Database):
         return connection
 
     @contextmanager
-    def _begun(self, statement: str) -> Iterator[tuple[Connection, Any]]:
+    def _transaction(self, statement: str) -> Iterator[tuple[Connection, Any]]:
         """Yields the statement's answer too. A kept connection may be from before a restart, so it is tried twice."""
         for is_last_try in (False, True):
             is_begun = False
@@ -166,17 +170,17 @@ class Server(Database):
                         db.invalidate()
                         raise
             except (DBAPIError, OSError) as error:
-                named = self._named(getattr(error, "orig", error), error)
+                named = self._explained(getattr(error, "orig", error), error)
                 if isinstance(named, UnreachableError):
                     self.engine.dispose()
                 if is_begun or is_last_try or not isinstance(named, UnreachableError):
                     raise named from None
 
     def _was_stored(self, token: uuid.UUID) -> bool:
-        deadline = time.monotonic() + _RETURN_PATIENCE_S
+        deadline = time.monotonic() + _CONFIRMATION_TIMEOUT_S
         while time.monotonic() < deadline:
             try:
-                with self._begun(f"SELECT was_stored('{token}')") as (_, was_stored):
+                with self._transaction(f"SELECT was_stored('{token}')") as (_, was_stored):
                     return bool(was_stored)
             except UnreachableError:
                 time.sleep(0.2)
@@ -184,7 +188,7 @@ class Server(Database):
             "The server went away before it confirmed this. Look whether it was saved, once it is back."
         )
 
-    def _named(self, cause: BaseException, error: Exception) -> Exception:
+    def _explained(self, cause: BaseException, error: Exception) -> Exception:
         where, said, fields = f"The server {self.address.host}", str(cause), _fields_of(cause)
         code = fields.get("C", "")
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -201,14 +205,16 @@ class Server(Database):
                 )
             if self.is_owner and not self.login[1]:
                 return SignInError(f"{where} needs the password of the owner's login, {self.login[0]}: set PGPASSWORD.")
+            if self.is_owner and not self.address.owner:
+                return SignInError(f"{where} needs the owner's login in its address: postgresql://OWNER@HOST/DATABASE.")
             return SignInError(
                 f"{where} refuses the owner's login, {self.login[0]}, or its password." if self.is_owner else ENDED
             )
         if code == "BS002":
             return MovedAwayError(fields["M"])
-        if code.startswith(_AWAY) or (not code and isinstance(cause, pg8000.InterfaceError | OSError)):
+        if code.startswith(_UNREACHABLE) or (not code and isinstance(cause, pg8000.InterfaceError | OSError)):
             return UnreachableError(f"{where} does not answer.")
-        if code in _UNSEEN and not self.is_owner:
+        if code in _NOT_FOUND and not self.is_owner:
             return SignInError(ENDED)
         if code in ("BS001", "42501"):
             return NotAllowedError(fields["M"] if code == "BS001" else f"{where} does not allow this: {fields['M']}.")

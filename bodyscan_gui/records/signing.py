@@ -22,7 +22,7 @@ from bodyscan_gui.records.measurements import with_measurements
 from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.pacs_queue import queue_on_signing
 from bodyscan_gui.records.patients import owner_of, require_patient, update_patient
-from bodyscan_gui.records.revisions import Revision, VisitRecord, bump, require_visit
+from bodyscan_gui.records.revisions import Revision, VisitRecord, count_change, require_visit
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.records.settings import write_setting
 from bodyscan_gui.records.stored import StoredCourse
@@ -69,7 +69,7 @@ class Signing:
             drop_images_unless_kept(db, draft.key)
             if options.hide_sensitive:
                 update_patient(db, opened.patient.key, hide_sensitive=True)
-            bump(db, visit_id)
+            count_change(db, visit_id)
             queue_on_signing(db, visit_id, draft.key)
             follow_changes(db, opened.patient.key)
             for doubt in dict.fromkeys(each.code for each in result.messages if each.status is Status.REVIEW):

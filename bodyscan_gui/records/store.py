@@ -12,7 +12,7 @@ from bodyscan_gui.records.backups import Backups
 from bodyscan_gui.records.courses import Courses
 from bodyscan_gui.records.database import Database
 from bodyscan_gui.records.embedded import File
-from bodyscan_gui.records.encryption import settle_keys
+from bodyscan_gui.records.encryption import apply_newest_key
 from bodyscan_gui.records.errors import RestoreNeededError, SignInError
 from bodyscan_gui.records.follow_up import FollowUp
 from bodyscan_gui.records.identity import Identity
@@ -104,22 +104,22 @@ class Records:
             self.upkeep_problem = f"Today's backup was not made. {error}"
 
     def correct_patient(self, patient_key: str, identity: Identity, held_visit: str | None = None) -> PatientRecord:
-        """Unsigned visits follow, but for `held_visit`, which whoever has it on screen will save."""
+        """Change a patient's details, and their unsigned visits' too, except `held_visit`, which is on screen."""
         record = self.patients.correct(patient_key, identity)
         self.visits.follow_record(patient_key, held_visit)
         return record
 
     def delete_patient(self, patient_key: str, progress: Progress = silent) -> None:
-        """For good, with every visit, and from the automatic backups too."""
+        """Delete a patient and every visit for good, from the automatic backups too."""
         self.begin_deleting(patient_key)
         self.finish_deleting(progress)
 
     def begin_deleting(self, patient_key: str) -> None:
-        """The quick half: the patient is out of the records, and the next upkeep would do the rest."""
+        """Delete a patient's rows. `finish_deleting`, or the next upkeep, clears the files and backups."""
         erasure.begin_erasure(self.database, self.audit, patient_key)
 
     def finish_deleting(self, progress: Progress = silent) -> None:
-        """The slow half, which rewrites every file in a folder while others go on saving."""
+        """Rewrite every file in a folder without the deleted patients, while others go on saving."""
         if isinstance(self.database, File):
             erasure.finish_erasures(self.database, self.backups, progress)
 
@@ -139,7 +139,7 @@ class Records:
     def finish_encrypting(self, progress: Progress = silent) -> None:
         keyring = self.audit.login
         if isinstance(self.database, File) and isinstance(keyring, Keyring) and not keyring.secrets().is_settled:
-            settle_keys(self.database, self.backups, keyring, progress)
+            apply_newest_key(self.database, self.backups, keyring, progress)
             self.audit.note("Encrypted the records with a new key")
 
 

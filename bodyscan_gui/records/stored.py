@@ -1,7 +1,7 @@
 """What the records store, apart from the engine's own classes, which may change freely.
 
-These structs are the layout of the newest step in `schema`. A field may be added with a default. Any other change is a
-new step, which rewrites what is stored.
+These structs are the layout after the newest migration. A field may be added with a default. Any other change needs a
+new migration, which rewrites what is stored.
 """
 
 import datetime

@@ -5,6 +5,8 @@ Backup 1 holds a plain database. Backup 2 holds an encrypted one, after a first 
 """
 
 import unicodedata
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 from nacl import bindings as sodium
@@ -17,7 +19,7 @@ from bodyscan_gui.support.progress import Progress
 
 MAGIC, _KEYED_MAGIC = b"BodyScan backup 1\n", b"BodyScan backup 2\n"
 _KEY_BYTES = 32
-SHORTEST_PASSPHRASE = 10
+_SHORTEST_PASSPHRASE = 10
 _CHUNK = 1 << 20
 _PASSES, _MEMORY_BYTES = 3, 256 << 20
 _MORE = sodium.crypto_secretstream_xchacha20poly1305_TAG_MESSAGE
@@ -25,8 +27,13 @@ _FINAL = sodium.crypto_secretstream_xchacha20poly1305_TAG_FINAL
 
 
 def require_strong(passphrase: str) -> None:
-    if len(passphrase.strip()) < SHORTEST_PASSPHRASE:
-        raise InputError(f"The passphrase needs at least {SHORTEST_PASSPHRASE} characters.")
+    if len(passphrase.strip()) < _SHORTEST_PASSPHRASE:
+        raise InputError(f"The passphrase needs at least {_SHORTEST_PASSPHRASE} characters.")
+
+
+def keys_from(passphrase: str) -> Callable[[bytes], bytes]:
+    """The key for a salt. Deriving it is slow on purpose, so a backup that is read back derives it once."""
+    return cache(partial(_key, passphrase))
 
 
 def is_encrypted(path: Path) -> bool:
@@ -37,12 +44,9 @@ def is_encrypted(path: Path) -> bool:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def encrypt(source: Path, target: Path, passphrase: str, progress: Progress, file_key: bytes = b"") -> None:
+def encrypt(source: Path, target: Path, key_for: Callable[[bytes], bytes], progress: Progress, file_key: bytes) -> None:
     salt, state = random(argon2id.SALTBYTES), sodium.crypto_secretstream_xchacha20poly1305_state()
-    header, size = (
-        sodium.crypto_secretstream_xchacha20poly1305_init_push(state, _key(passphrase, salt)),
-        source.stat().st_size,
-    )
+    header, size = sodium.crypto_secretstream_xchacha20poly1305_init_push(state, key_for(salt)), source.stat().st_size
     with source.open("rb") as plain, target.open("wb") as sealed:
         sealed.write((_KEYED_MAGIC if file_key else MAGIC) + salt + header)
         if file_key:
@@ -53,7 +57,7 @@ def encrypt(source: Path, target: Path, passphrase: str, progress: Progress, fil
             progress(plain.tell() / size, "Encrypting")
 
 
-def decrypt(source: Path, target: Path, passphrase: str, progress: Progress) -> bytes:
+def decrypt(source: Path, target: Path, key_for: Callable[[bytes], bytes], progress: Progress) -> bytes:
     """Returns the key of the database, if it has one."""
     file_key = b""
     state, size, tag = sodium.crypto_secretstream_xchacha20poly1305_state(), source.stat().st_size, _MORE
@@ -61,7 +65,7 @@ def decrypt(source: Path, target: Path, passphrase: str, progress: Progress) -> 
         if (magic := sealed.read(len(MAGIC))) not in (MAGIC, _KEYED_MAGIC):
             raise InputError(f"{source.name} was made by a newer BodyScan: update this one.")
         try:
-            key = _key(passphrase, sealed.read(argon2id.SALTBYTES))
+            key = key_for(sealed.read(argon2id.SALTBYTES))
             header = sealed.read(sodium.crypto_secretstream_xchacha20poly1305_HEADERBYTES)
             sodium.crypto_secretstream_xchacha20poly1305_init_pull(state, header, key)
             if magic == _KEYED_MAGIC:

@@ -27,7 +27,7 @@ from bodyscan_gui.records.measurements import with_measurements, write_measureme
 from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.patients import PatientRecord, require_patient
 from bodyscan_gui.records.reanalysis import reassign
-from bodyscan_gui.records.revisions import VisitRecord, add_revision, bump, require_visit, visits_of
+from bodyscan_gui.records.revisions import VisitRecord, add_revision, count_change, require_visit, visits_of
 from bodyscan_gui.records.stored import StoredMeasurement
 from bodyscan_gui.records.tables import revisions, visits
 
@@ -159,7 +159,7 @@ class Visits:
             visit = require_visit(db, visit_id, opened.record.stamp)
             key = _next_revision(db, visit, visit.patient_key, reason.strip())
             _rewrite(db, visit_id, key, visit.patient_key, visit.date, contents)
-            bump(db, visit_id)
+            count_change(db, visit_id)
             self._audit.log(db, f"Started revision {visit.revisions[-1].number + 1}", visit.patient_key, visit_id)
         return self.open(visit_id)
 
@@ -184,7 +184,7 @@ class Visits:
             visit = require_visit(db, visit_id, opened.record.stamp)
             require_patient(db, patient_key)
             key = visit.draft.key if visit.draft else _next_revision(db, visit, patient_key, _MOVED)
-            bump(db, visit_id, patient=patient_key)
+            count_change(db, visit_id, patient=patient_key)
             _rewrite(db, visit_id, key, patient_key, visit.date, contents)
             follow_changes(db, source, patient_key)
             self._audit.log(db, f"Moved the visit of {visit.date} to another patient", source)
@@ -223,7 +223,7 @@ class Visits:
                 raise InputError("This visit was signed under another name: sign it under this one, or move it back.")
             _restore_measurements(db, visit, visit.draft.key)
             db.execute(revisions.delete().filter_by(key=visit.draft.key))
-            bump(db, visit_id)
+            count_change(db, visit_id)
             follow_changes(db, visit.patient_key)
             self._audit.log(db, f"Discarded revision {visit.draft.number}", visit.patient_key, visit_id)
 
@@ -238,7 +238,7 @@ class Visits:
                 contents = read_contents(db, visit.draft.key)
                 contents = replace(contents, form=replace(contents.form, measured=measured))
                 _rewrite(db, visit_id, visit.draft.key, visit.patient_key, visit.date, contents)
-                bump(db, visit_id)
+                count_change(db, visit_id)
             self._audit.log(db, "Entered measured values", visit.patient_key, visit_id)
 
     def anchor_again(self, visit_id: str) -> None:
@@ -250,7 +250,7 @@ class Visits:
         with self._database.writing() as db:
             require_visit(db, visit_id, visit.stamp)
             _rewrite(db, visit_id, visit.draft.key, visit.patient_key, visit.date, opened.contents)
-            bump(db, visit_id)
+            count_change(db, visit_id)
 
     def _restate(self, opened: OpenedVisit, who: Identity, day: datetime.date, action: str) -> None:
         visit = opened.record
@@ -260,7 +260,7 @@ class Visits:
         with self._database.writing() as db:
             require_visit(db, visit.id, visit.stamp)
             _rewrite(db, visit.id, visit.draft.key, visit.patient_key, day, contents)
-            bump(db, visit.id, date=day.isoformat())
+            count_change(db, visit.id, date=day.isoformat())
             follow_changes(db, visit.patient_key)
             self._audit.log(db, action, visit.patient_key, visit.id)
 

@@ -4,7 +4,6 @@ import datetime
 import random
 import shutil
 import struct
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -16,9 +15,9 @@ from bodyscan_gui.records.errors import DamagedError, RestoreNeededError
 from bodyscan_gui.records.restoring import restore_backup
 from bodyscan_gui.records.store import Records
 from tests.records.clinic import PASSPHRASE, bytes_in, ids_in, overwrite, sign, taped
+from tests.records.test_migrations import RELEASED
 
 pytestmark = pytest.mark.usefixtures("cheap_key")
-RELEASED = Path(__file__).parents[1] / "released" / "7e27fb7" / "records.sqlite"
 
 
 @pytest.fixture

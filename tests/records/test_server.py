@@ -271,7 +271,7 @@ def test_a_save_whose_answer_is_lost_is_filed_once(records, monkeypatch):
         save("70", "before")
     assert records.visits.count() == 0
     save("71", "after")
-    monkeypatch.setattr(server, "_RETURN_PATIENCE_S", 0)
+    monkeypatch.setattr(server, "_CONFIRMATION_TIMEOUT_S", 0)
     with pytest.raises(UnreachableError, match="before it confirmed"):
         save("72", "after")
     assert not save("73").was_copied

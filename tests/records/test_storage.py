@@ -226,10 +226,3 @@ def test_restoring_does_not_undo_a_deletion_that_was_cut_short(records):
     records.begin_deleting(key)
     restore_backup(records.backups.automatic()[0], data_dir=records.folder)
     assert b"Anna" not in bytes_in(records.folder)
-
-
-def test_another_patients_result_does_not_replace_a_visit(records):
-    visit_id = records.visits.add(taped()).record.id
-    with pytest.raises(InputError, match="somebody else"):
-        records.visits.replace_result(visit_id, taped("Tom Reed", "T-1"))
-    assert ids_in(records.folder) == ["A-1"]

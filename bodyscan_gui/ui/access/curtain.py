@@ -1,4 +1,4 @@
-"""Hiding all of the work while the door is shut, and noticing that somebody is still at it."""
+"""Hiding the whole window while nobody is signed in, and noticing the input that keeps it unlocked."""
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction, QGuiApplication, QWindow
@@ -67,7 +67,7 @@ class Curtain(QStackedWidget):
             action.setEnabled(True)
         hidden, self._hidden = list(filter(isValid, self._hidden)), []
         for each in hidden:
-            # A question that was put to one account is not another's to answer.
+            # One account's open dialog must not be confirmed by another.
             if isinstance(each, QDialog) and self._hidden_from != self._work.archive.staff:
                 each.reject()
             else:
@@ -93,5 +93,5 @@ class _InputWatcher(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _INPUT:
-            self._door.stir()
+            self._door.restart_idle_timer()
         return False

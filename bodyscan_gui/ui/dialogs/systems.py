@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.records.roles import Role
 from bodyscan_gui.report.units import format_day
 from bodyscan_gui.support.progress import Progress
 from bodyscan_gui.ui.dialogs.sheet import SettingsDialog
@@ -101,8 +102,6 @@ class SystemsDialog(SettingsDialog):
         jobs, archive = self.work.jobs, self.work.archive
 
         def work(progress: Progress) -> None:
-            from bodyscan_gui.records.roles import Role
-
             archive.records().audit.require(Role.ADMINISTRATOR, "name the PACS")
             jobs.engine.load(PACS_MODULE)
             from bodyscan_gui.records.exports.pacs import check_pacs

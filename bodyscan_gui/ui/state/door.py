@@ -58,10 +58,10 @@ class Door(QObject):
 
     def go(self, stage: DoorStage) -> None:
         self.stage = stage
-        self.stir()
+        self.restart_idle_timer()
         self.changed.emit()
 
-    def stir(self) -> None:
+    def restart_idle_timer(self) -> None:
         if self.stage in _SIGNED_IN and self._archive.login:
             self.idle.start()
 
