@@ -107,7 +107,9 @@ class Draft:
             raise ValueError("The result belongs to another patient than the form.")
         with self._database.writing() as db:
             visit = _state(db, self.visit_id)
-            if visit is None and (self.stamp or was_deleted_since(db, self.begun_at, self.meant_for, identity)):
+            if visit is None and (
+                self.stamp or was_deleted_since(db, self.begun_at, self.visit_id, self.meant_for, identity)
+            ):
                 raise GoneError("This visit was deleted from the records, so it is no longer saved.")
             # An earlier save may have been stored, although its answer never came.
             stamp = visit.stamp if visit and visit.saved_by == self.token else self.stamp
@@ -138,10 +140,10 @@ class Draft:
         return saved
 
     def reattach(self) -> None:
-        """After a restore, a visit that the backup lacks is filed anew at the next save."""
+        """After a restore, a visit that the backup lacks is filed anew at the next save. A discarded one is not."""
         with self._database.reading() as db:
-            if not _state(db, self.visit_id):
-                self.stamp, self.begun_at = 0, now()
+            if not (_state(db, self.visit_id) or db.scalar(select(exists().where(audit.c.visit == self.visit_id)))):
+                self.stamp = 0
 
     def withdraw(self) -> None:
         """Take a visit that was never signed out of the records again, unless somebody else has worked on it."""

@@ -77,6 +77,8 @@ class Outbox:
                 draft = visits.start(patient_key=waiting.meant_for)
                 draft.date, draft.begun_at, draft.token = waiting.date, waiting.begun_at, path.name
                 draft.visit_id, draft.stamp = waiting.visit_id, waiting.stamp
+                # The server may have come back from a backup.
+                draft.reattach()
                 with suppress(GoneError):
                     draft.save(_contents(waiting), photo_consent=waiting.photo_consent)
                     count += 1

@@ -22,6 +22,7 @@ from bodyscan_gui.records.place import PROTECTED, Place
 from bodyscan_gui.records.rewriting import rewrite
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.records.salvage import copy_readable_rows, drop_damaged_rows
+from bodyscan_gui.records.settings import read_setting
 from bodyscan_gui.records.witness import RESTORED, SALVAGED
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress, part_of, silent
@@ -115,13 +116,13 @@ def _restore_on_server(
     salvage: bool,
     progress: Progress,
 ) -> None:
-    from bodyscan_gui.records.server_login import read_accounts, write_accounts
+    from bodyscan_gui.records.server_login import OUTBOX_KEY, read_accounts, write_accounts
 
     if not (place.address and place.address.owner) or isinstance(password, Login):
         raise InputError("Only the database's owner can restore a server: run `bodyscan restore` with --server OWNER@…")
     server = place.owned_server()
     with server.reading() as db:
-        accounts = read_accounts(db)
+        accounts, outbox_key = read_accounts(db), read_setting(db, OUTBOX_KEY)
     if accounts:
         if not password:
             raise SignInError(PROTECTED)
@@ -137,7 +138,7 @@ def _restore_on_server(
         incoming = _checked_copy(source, passphrase, File(scratch, lambda: keys), keys, salvage, progress)
         with incoming.reading() as rows, server.writing() as db:
             copy_tables(rows, db, part_of(progress, 0.5, 1))
-            write_accounts(db, server, accounts)
+            write_accounts(db, server, accounts, outbox_key)
             audit.log(db, RESTORED)
 
 

@@ -15,6 +15,7 @@ from bodyscan_gui.core.names import id_key, words
 from bodyscan_gui.records.chain import now
 from bodyscan_gui.records.database import Database, add_missing
 from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.records.tables import visits
 
 metadata = MetaData()
 _rooms = Table("rooms", metadata, Column("name", Text, primary_key=True))
@@ -58,16 +59,17 @@ class Room:
 
 def note_deletion(db: Connection, patient_key: str, who: Identity) -> None:
     hashes = _hashes(patient_key, who, [_NO_NAME, *(words(who.name) or [_ANY_NAME])])
+    hashes += db.scalars(select(visits.c.id).filter_by(patient=patient_key))
     if rows := [{"hash": each, "room": room, "at": now()} for room in db.scalars(select(_rooms)) for each in hashes]:
         db.execute(_deletions.insert(), rows)
 
 
-def was_deleted_since(db: Connection, at: str, picked_key: str | None, who: Identity) -> bool:
-    """Whether the patient who was picked, or whose ID was typed, is gone. Any name given must share a word too."""
+def was_deleted_since(db: Connection, at: str, visit_id: str, picked_key: str | None, who: Identity) -> bool:
+    """Whether the visit's patient is gone. One who was only picked or typed must share a word with any name given."""
     if db.dialect.name != "postgresql":
         return False
     hashes = _hashes(picked_key, who, [*words(who.name), _ANY_NAME] if who.name else [_NO_NAME])
-    return bool(db.scalar(select(exists().where(_deletions.c.hash.in_(hashes), _deletions.c.at > at))))
+    return bool(db.scalar(select(exists().where(_deletions.c.hash.in_([visit_id, *hashes]), _deletions.c.at > at))))
 
 
 def _hashes(key: str | None, who: Identity, names: Iterable[str]) -> list[str]:

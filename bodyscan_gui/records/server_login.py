@@ -20,7 +20,7 @@ from bodyscan_gui.records.server_rules import accounts, admit_accounts
 from bodyscan_gui.records.settings import read_setting
 from bodyscan_gui.records.tables import settings
 
-_OUTBOX_KEY = "outbox_key"
+OUTBOX_KEY = "outbox_key"
 
 
 class ServerLogin(Login):
@@ -44,7 +44,7 @@ class ServerLogin(Login):
         self.name, self.server.password_salt = account.name, account.salt
         self.room = Room(self.server, folder)
         with self.server.reading() as db:
-            self.outbox_key = bytes.fromhex(read_setting(db, _OUTBOX_KEY))
+            self.outbox_key = bytes.fromhex(read_setting(db, OUTBOX_KEY))
 
     def role(self) -> Role:
         return self._own().role
@@ -81,11 +81,11 @@ def read_accounts(db: Connection) -> dict[str, Account]:
     return {each.key: each for each in found}
 
 
-def write_accounts(db: Connection, server: Server, wanted: dict[str, Account]) -> None:
-    """A trigger makes, alters and drops the logins."""
+def write_accounts(db: Connection, server: Server, wanted: dict[str, Account], outbox_key: str = "") -> None:
+    """A trigger makes, alters and drops the logins. A server without an outbox key gets this one, or a new one."""
     if server.is_owner and wanted:
         admit_accounts(db, server.address.group)
-        add_missing(db, settings, {"name": _OUTBOX_KEY, "value": secrets.token_hex(32)})
+        add_missing(db, settings, {"name": OUTBOX_KEY, "value": outbox_key or secrets.token_hex(32)})
     present = read_accounts(db)
     for key in present.keys() | wanted.keys():
         login = server.address.login_of(key)

@@ -21,8 +21,9 @@ from bodyscan_gui.records.errors import GoneError, MovedAwayError, NotAllowedErr
 from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.records.moving import connect_to_server, move_to_folder, move_to_server
 from bodyscan_gui.records.protection import protect_records
+from bodyscan_gui.records.restoring import restore_backup
 from bodyscan_gui.records.store import Records
-from tests.records.clinic import PASSWORD, again, bytes_in, sign, stored_bytes, taped
+from tests.records.clinic import PASSPHRASE, PASSWORD, again, bytes_in, sign, stored_bytes, taped
 from tests.records.test_migrations import RELEASED
 from tests.released.test_7e27fb7 import assert_whole
 
@@ -171,6 +172,24 @@ def test_a_deletion_reaches_the_visits_that_wait_in_another_room(clinic, postgre
     assert [each.identity.name for each in records.patients.search()] == ["Tom Reed"]
     assert other.audit.login.room.waiting_files() == []
     assert postgres.run("SELECT * FROM bodyscan.deletions", Address.parse(clinic.server).database) == []
+
+
+@on_server
+def test_a_waiting_visit_outlasts_a_restore_but_not_its_discarding_or_deletion(clinic, tmp_path, cheap_key):
+    def filed_then_waiting(name):
+        (draft := other.visits.start()).save(contents := Contents(Form(Identity(name), {})))
+        other.outbox.keep(draft, contents, None)
+        return other.visits.get(draft.visit_id)
+
+    Records(tmp_path / "earlier").backups.write(backup := tmp_path / "backup", PASSPHRASE)
+    records, other = clinic("Administrator"), second_room(clinic)
+    filed_then_waiting("Anna Müller")
+    options = {"password": PASSWORD, "server": clinic.server, "overwrite": True}
+    restore_backup(backup, PASSPHRASE, clinic.folder, "Administrator", **options)
+    records.visits.discard(filed_then_waiting("Tom Reed").id)
+    records.delete_patient(filed_then_waiting("Eva Lind").patient_key)
+    assert second_room(clinic).file_waiting_visits() == 1
+    assert [each.identity.name for each in records.patients.search()] == ["Anna Müller"]
 
 
 @on_server
