@@ -6,21 +6,23 @@ import argparse
 from bodyscan_gui.cli import arguments
 from bodyscan_gui.cli.records_options import add_records_options, open_records
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.support.plural import count_of
 
 SUMMARY = "the records as a table, FHIR, DICOM or PDF"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_output(parser, "VISITS.csv", "the file to write")
+    arguments.add_output(parser, "FILE", "the file to write")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--patient", metavar="ID", help="only this patient; for a report, the last signed one")
     which.add_argument("--visit", metavar="VISIT", help="only this visit, for .json, .dcm and .pdf")
-    parser.add_argument("--research", action="store_true", help="a table with random IDs, and no names, dates or text")
+    table = parser.add_mutually_exclusive_group()
+    table.add_argument("--research", action="store_true", help="a table with random IDs, and no names, dates or text")
+    table.add_argument("--weights", action="store_true", help="a table of every weight, treatment, dose and goal")
     parser.add_argument(
         "--id-system", metavar="URI", help="for .json: the receiver's name for the clinic's patient IDs"
     )
     add_records_options(parser)
-    parser.add_argument("--weights", action="store_true", help="a table of every weight, treatment and dose")
     copy = parser.add_argument_group("the patient's copy of a signed report")
     copy.add_argument("--patient-page-only", action="store_true", help="for .pdf: write this, and not the whole report")
     arguments.add_page_options(copy)
@@ -32,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
     from bodyscan_gui.records.exports.courses import export_courses
     from bodyscan_gui.records.exports.dicom import export_dicom, export_pdf
     from bodyscan_gui.records.exports.fhir import export_fhir
+    from bodyscan_gui.records.exports.source import last_signed_visit
     from bodyscan_gui.records.exports.tables import export_visits
     from bodyscan_gui.report.options import ReportOptions
 
@@ -39,10 +42,10 @@ def run(options: argparse.Namespace) -> None:
     is_table = suffix in (".csv", ".xlsx")
     if not is_table and suffix not in (".json", ".dcm", ".pdf"):
         raise InputError("The name of --out chooses the format: end it in .csv, .xlsx, .json, .dcm or .pdf.")
-    if options.research and not is_table:
-        raise InputError("The research export is a table: end the name of --out in .csv or .xlsx.")
-    if options.weights and (options.research or not is_table):
-        raise InputError("--weights writes a .csv or .xlsx table with names, so it cannot go with --research.")
+    if (options.research or options.weights) and not is_table:
+        raise InputError("This export is a table: end the name of --out in .csv or .xlsx.")
+    if suffix in (".dcm", ".pdf") and not (options.visit or options.patient):
+        raise InputError("A report needs --visit, or a --patient who has a signed visit.")
     if options.visit and is_table:
         raise InputError("A table takes --patient, not --visit.")
     page = arguments.report_options(options)
@@ -68,13 +71,12 @@ def run(options: argparse.Namespace) -> None:
                 progress=progress,
             )
         else:
-            signed = [visit.id for visit in records.visits.of(key) if visit.standing.signed_at] if key else []
-            if not (options.visit or signed):
-                raise InputError("A report needs --visit, or a --patient who has a signed visit.")
-            visit_id, for_patient = options.visit or signed[-1], page if page.patient_page_only else None
+            visit_id = options.visit or last_signed_visit(records, options.patient)
+            for_patient = page if page.patient_page_only else None
             if suffix == ".dcm":
                 export_dicom(records, out, visit_id=visit_id, overwrite=overwrite)
             else:
                 export_pdf(records, out, visit_id=visit_id, overwrite=overwrite, for_patient=for_patient)
             count = 1
-    print(f"Wrote {out}: {count} {'patient' if options.weights else 'visit'}{'s' * (count != 1)}")
+    weigh_ins = ", and any weigh-ins" if suffix == ".json" and not options.visit else ""
+    print(f"Wrote {out}: {count_of(count, 'patient' if options.weights else 'visit')}{weigh_ins}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from bodyscan_gui.cli.records_options import add_records_options, open_records
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.support.plural import count_of
 
 if TYPE_CHECKING:
     from bodyscan_gui.records.store import Records
@@ -67,7 +68,7 @@ def _send(records: "Records", options: argparse.Namespace) -> None:
     if visit_id := _chosen_visit(records, options):
         records.pacs.add(visit_id)
     count = send_to_pacs(records)
-    print(f"Sent {count} report{'s' * (count != 1)}.")
+    print(f"Sent {count_of(count, 'report')}.")
     if unsent := [each for each in records.pacs.unsent() if visit_id in (None, each.visit_id)]:
         raise InputError(f"{unsent[0].text} See `bodyscan pacs status`.")
 
@@ -84,9 +85,8 @@ def _status(records: "Records", options: argparse.Namespace) -> None:
 
 
 def _chosen_visit(records: "Records", options: argparse.Namespace) -> str | None:
-    if options.patient is None:
-        return records.visits.get(options.visit).id if options.visit else None
-    visits = records.visits.of(records.patients.with_id(options.patient).key)
-    if signed := [visit.id for visit in visits if visit.standing.signed_at]:
-        return signed[-1]
-    raise InputError("This patient has no signed report.")
+    from bodyscan_gui.records.exports.source import last_signed_visit
+
+    if options.patient is not None:
+        return last_signed_visit(records, options.patient)
+    return records.visits.get(options.visit).id if options.visit else None

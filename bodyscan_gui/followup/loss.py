@@ -33,9 +33,9 @@ class LossFlag(StrEnum):
     UNDERWEIGHT = "underweight"
 
 
-def percent_lost(baseline_kg: float, weight_kg: float) -> float:
-    """Rounded as it is printed, so that a loss shown as 5.0 % is never called under 5."""
-    return round(100 * (baseline_kg - weight_kg) / baseline_kg, 1) + 0.0
+def percent_lost(baseline_kg: float, weight_kg: float, decimals: int = 1) -> float:
+    """By default rounded as it is printed, so that a patient's loss shown as 5.0 % is never called under 5."""
+    return round(100 * (baseline_kg - weight_kg) / baseline_kg, decimals) + 0.0
 
 
 def weight_noise_kg(first_kg: float, second_kg: float) -> float:

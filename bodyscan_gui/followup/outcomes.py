@@ -13,6 +13,8 @@ from bodyscan_gui.followup.treatment import Treatment
 WINDOW_DAYS = {3: 30, 6: 45, 12: 60}
 """By month: how far from its day a weight may be."""
 THRESHOLDS_PCT = (5, 10, 15)
+_DECIMALS = 9
+"""Enough to keep 4.96 % under 5, and few enough that floating point never puts an exact 5 % there."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,9 @@ def checkpoints(course: Course) -> Iterator[Checkpoint]:
         for months, days in WINDOW_DAYS.items():
             due = treatment.start + relativedelta(months=months)
             near = min(course.weighings, key=lambda each: abs(each.date - due), default=None)
-            is_known = baseline and near and abs((near.date - due).days) <= days
-            loss_pct = percent_lost(baseline.weight_kg, near.weight_kg) if is_known and baseline and near else None
+            loss_pct = None
+            if baseline and near and abs((near.date - due).days) <= days:
+                loss_pct = percent_lost(baseline.weight_kg, near.weight_kg, _DECIMALS)
             yield Checkpoint(treatment, months, due, due + datetime.timedelta(days), loss_pct)
 
 

@@ -10,14 +10,16 @@ import pandas as pd
 
 from bodyscan_gui.core.language import language_code, load_language
 from bodyscan_gui.core.patient import Sex
+from bodyscan_gui.core.quantities import WAIST_NAMES
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.columns import BIRTH_COLUMN, DAY_COLUMN, meaning, with_units
 from bodyscan_gui.intake.tables import account_for, is_missing, read_table, title_of
-from bodyscan_gui.intake.units import date_readings, parse_height_cm, parse_sex, parse_weight_kg
+from bodyscan_gui.intake.units import date_readings, parse_height_cm, parse_length_cm, parse_sex, parse_weight_kg
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.notices import notify
 
 _KINDS = {"program": "programme", "medication": "drug", "medicine": "drug"}
+_GOALS = {"goal_kg": "weight_kg", "goal_lb": "weight_kg"} | {f"goal_{name}": name for name in WAIST_NAMES}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "patient_id": str,
     "name": str,
@@ -32,6 +34,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "notes": str,
     "goal_kg": parse_weight_kg,
     "goal_lb": lambda text: parse_weight_kg(f"{text} lb" if text[-1].isdigit() else text),
+    **{f"goal_{name}": parse_length_cm for name in WAIST_NAMES},
     "language": lambda text: load_language(language_code(text)).code,
 }
 _DATES = (BIRTH_COLUMN, "date", "treatment_start", "treatment_end", "next_date")
@@ -69,7 +72,8 @@ class CourseRow:
     kind: Any = None
     dose: str = ""
     notes: str = ""
-    goal_kg: float | None = None
+    goal: tuple[str, float] | None = None
+    """The quantity's name and its value."""
     next_date: datetime.date | None = None
 
 
@@ -86,7 +90,7 @@ def read_course_table(path: FilePath) -> Iterator[CourseRow]:
     order = _date_order(table)
     parsers: dict[str, Callable[[str], Any]] = _PARSERS | dict.fromkeys(_DATES, lambda text: _date(text, order))
     used = {name: cache(parse) for name, parse in parsers.items() if name in table}
-    strays = []
+    id_only = []
     for number, *cells in table[list(used)].itertuples(name=None):
         try:
             # "Na" and "Null" are people's names too.
@@ -95,14 +99,14 @@ def read_course_table(path: FilePath) -> Iterator[CourseRow]:
         except InputError as error:
             raise InputError(f"Row {number}: {error}") from None
         if row.keys() == {"patient_id"}:
-            strays.append(str(number))
+            id_only.append(str(number))
             continue
-        if "goal_lb" in row:
-            row.setdefault("goal_kg", row.pop("goal_lb"))
+        if goals := [(name, row.pop(column)) for column, name in _GOALS.items() if column in row]:
+            row["goal"] = goals[0]
         parts = " ".join(filter(None, (row.pop("first_name", ""), row.pop("last_name", ""))))
         yield CourseRow(number, **{"name": parts, **row})
-    if strays:
-        notify(f"These rows hold nothing but an ID, and are left out: {', '.join(strays[:12])}.")
+    if id_only:
+        notify(f"These rows hold nothing but an ID, and are left out: {', '.join(id_only[:12])}.")
 
 
 def _meaning(name: str) -> str:

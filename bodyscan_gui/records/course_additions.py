@@ -4,12 +4,13 @@ import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.course import SAME_WEIGHT_KG, Course, Goal, require_next_date
 from bodyscan_gui.followup.loss import Weighing
-from bodyscan_gui.followup.treatment import Treatment
+from bodyscan_gui.followup.treatment import Treatment, TreatmentKind
 from bodyscan_gui.records.course_rows import Booking, Care
 from bodyscan_gui.records.identity import Identity
 
@@ -34,16 +35,19 @@ class Addition:
     after: PatientState
     unlikely_rows: list[int]
     """Those with a weight too far from the patient's others."""
+    switch_rows: list[int]
+    """Those at which a treatment without an end gave way to another."""
 
 
 def addition_of(rows: "Sequence[CourseRow]", before: PatientState) -> Addition:
     """The table fills the gaps in the record, and changes nothing that is there."""
-    who, care = _with_details(rows, before.who, before.care)
-    course = _with_treatments(rows, care.course)
+    who, care = _with_details(rows, before)
+    course, switch_rows = _with_switches(rows, _with_treatments(rows, care.course))
     added = _new_weights(rows, course)
     course = course.with_weights(added)
     after = PatientState(before.key, who, _with_next_date(rows, replace(care, course=course)))
-    return Addition(rows, before, after, [number for each, number in added.items() if course.doubt_about(each)])
+    unlikely_rows = [number for each, number in added.items() if course.doubt_about(each)]
+    return Addition(rows, before, after, unlikely_rows, switch_rows)
 
 
 @contextmanager
@@ -54,19 +58,19 @@ def _in(row: "CourseRow") -> Iterator[None]:
         raise InputError(f"Row {row.number}: {error}") from None
 
 
-def _with_details(rows: "Sequence[CourseRow]", who: Identity, care: Care) -> tuple[Identity, Care]:
-    today = datetime.date.today()
-    distinct = {(r.name, r.sex, r.birth_date, r.height_cm, r.language, r.goal_kg): r for r in rows[::-1]}
+def _with_details(rows: "Sequence[CourseRow]", before: PatientState) -> tuple[Identity, Care]:
+    who, care, today = before.who, before.care, datetime.date.today()
+    distinct = {(r.name, r.sex, r.birth_date, r.height_cm, r.language, r.goal): r for r in rows[::-1]}
     for row in sorted(distinct.values(), key=lambda row: row.number):
         with _in(row):
-            given = Identity(row.name, row.patient_id, row.sex, row.birth_date)
+            given = Identity(row.name, "" if before.key else row.patient_id, row.sex, row.birth_date)
             if difference := who.clash_with(given):
                 raise InputError(f"The {difference} differs from that of {who.label}.")
             who = who.completed_by(given)
             who.require_adult(row.height_cm)
             course = replace(care.course, height_cm=care.course.height_cm or row.height_cm)
-            if row.goal_kg and not course.goal:
-                course.require_healthy(goal := Goal(min(row.date or today, today), "weight_kg", row.goal_kg))
+            if row.goal and not course.goal:
+                course.require_healthy(goal := Goal(min(row.date or today, today), *row.goal))
                 course = replace(course, goal=goal)
             care = replace(care, course=course, language=care.language or row.language)
     return who, care
@@ -94,13 +98,35 @@ def _with_treatments(rows: "Sequence[CourseRow]", course: Course) -> Course:
             if (start := row.treatment_start or row.date) is None:
                 raise InputError("A treatment needs its treatment_start.")
             dosed, end = max(row.date or start, start), row.treatment_end
-            given = Treatment(row.treatment, start, row.kind, ((dosed, row.dose),) * bool(row.dose), None, row.notes)
+            given = Treatment(row.treatment, start, row.kind, ((dosed, row.dose),) if row.dose else (), None, row.notes)
             # Tables repeat a treatment on the rows of weights that were taken after its end.
             if end and end <= dosed and (end < dosed or not row.treatment_start):
                 earlier = (each.start for each in course.treatments if each.group == given.group and each.start <= end)
                 given = replace(given, start=row.treatment_start or max(earlier, default=start), doses=())
             course = course.with_treatment(replace(given, end=end))
     return course
+
+
+def _with_switches(rows: "Sequence[CourseRow]", course: Course) -> tuple[Course, list[int]]:
+    """End each treatment that later weights show another in place of. Also return the rows of those switches."""
+    weighed = sorted(
+        ((row.date, row) for row in rows if row.date and row.weight_kg and row.treatment), key=itemgetter(0)
+    )
+    last_named = {row.treatment.casefold(): day for day, row in weighed}
+    numbers = []
+    for name, last in last_named.items():
+        later = next(((day, row) for day, row in weighed if day > last), None)
+        if later is None:
+            continue
+        day, row = later
+        old, new = course.treatment_on(name, last), course.treatment_on(row.treatment, day)
+        is_other_kind = old.kind is TreatmentKind.SURGERY or (old.kind and new.kind and old.kind != new.kind)
+        end = new.start if last < new.start <= day else day
+        goes_on = old.start >= end or any(dosed >= end for dosed, _ in old.doses)
+        if not (old.end or is_other_kind or goes_on):
+            course = course.with_treatment(replace(old, end=end))
+            numbers.append(row.number)
+    return course, numbers
 
 
 def _new_weights(rows: "Sequence[CourseRow]", course: Course) -> dict[Weighing, int]:

@@ -18,8 +18,9 @@ from bodyscan_gui.records.course_additions import Addition, PatientState, additi
 from bodyscan_gui.records.course_rows import Care, as_text, care_row, derived_rows, read_care, treatment_rows
 from bodyscan_gui.records.database import Connection
 from bodyscan_gui.records.identity import Identity
-from bodyscan_gui.records.patients import owner_of, write_patient
+from bodyscan_gui.records.patients import find_patient, owner_of, write_patient
 from bodyscan_gui.support.files import FilePath
+from bodyscan_gui.support.notices import notify
 from bodyscan_gui.support.progress import Cancelled, Progress, part_of, silent
 
 if TYPE_CHECKING:
@@ -81,7 +82,10 @@ def import_patients(
     except InputError as error:
         name = Path(table).name
         outcome = f"Patients saved so far: {len(saved)}. Import it again for the rest." if saved else _NOTHING
-        raise type(error)(f"{f'{name}: ' * (name not in str(error))}{error} {outcome}") from None
+        cause = str(error) if name in str(error) else f"{name}: {error}"
+        raise type(error)(f"{cause} {outcome}") from None
+    if switches := [number for each in saved for number in each.switch_rows]:
+        notify(_rows_with("a new treatment, so the one before is taken as stopped", switches))
     return counts
 
 
@@ -103,13 +107,14 @@ def _read_additions(records: "Records", table: FilePath, is_checked: bool, progr
     if not is_checked:
         unlikely = [number for each in additions for number in each.unlikely_rows]
         found = {_UNLIKELY: unlikely, _DOUBLE: _doubled_rows(records, additions)}
-        if doubts := [_doubt(what, numbers) for what, numbers in found.items() if numbers]:
+        if doubts := [_rows_with(what, numbers) for what, numbers in found.items() if numbers]:
             raise UncheckedRowsError(" ".join([*doubts, "Correct them, or import as checked."]))
     return additions
 
 
 def _on_record(db: Connection, rows: "Sequence[CourseRow]") -> PatientState:
-    if record := owner_of(db, rows[0].patient_id):
+    # An export gives a patient who has no ID their record's key.
+    if record := owner_of(db, rows[0].patient_id) or find_patient(db, rows[0].patient_id):
         return PatientState(record.key, record.identity, read_care(db, record.key))
     return PatientState(None, Identity(), Care(Course()))
 
@@ -127,9 +132,10 @@ def _doubled_rows(records: "Records", additions: Sequence[Addition]) -> list[int
     return numbers
 
 
-def _doubt(what: str, numbers: Sequence[int]) -> str:
-    more = len(numbers) - _MOST_ROWS_NAMED
-    rows = ", ".join(map(str, sorted(numbers)[:_MOST_ROWS_NAMED])) + f" and {more} more" * (more > 0)
+def _rows_with(what: str, numbers: Sequence[int]) -> str:
+    rows = ", ".join(map(str, sorted(numbers)[:_MOST_ROWS_NAMED]))
+    if len(numbers) > _MOST_ROWS_NAMED:
+        rows += f" and {len(numbers) - _MOST_ROWS_NAMED} more"
     return f"These rows have {what}: {rows}."
 
 

@@ -82,7 +82,9 @@ class Delivery:
             return f"Sent to the PACS on {at.day} {at:%b %Y} at {at:%H:%M}."
         if self.state is DeliveryState.REFUSED:
             return f"Not sent. {self.problem}"
-        return f"{self.problem} The next try is at {at:%H:%M}." if self.problem else "Waiting to be sent to the PACS."
+        if self.problem:
+            return f"{self.problem} The next try is at {at:%H:%M}, if the window is open."
+        return "Waiting to be sent to the PACS."
 
 
 class PacsQueue:

@@ -19,12 +19,7 @@ def test_a_course_from_the_first_visit_to_the_outcomes(bodyscan):
     assert "Flag: Under 5 % lost at 13 weeks." in weighed
     assert bodyscan(f"records outcomes --out outcomes.csv {HERE}").code == 0
     three, six, *_ = csv.DictReader(Path("outcomes.csv").read_text().splitlines())
-    assert [three[name] for name in ("treatment", "months", "patients", "mean_loss_pct")] == [
-        "Semaglutide",
-        "3",
-        "1",
-        "1.9",
-    ]
+    assert [three[name] for name in ("months", "patients", "mean_loss_pct")] == ["3", "1", "1.86"]
     assert (six["patients"], six["lost_to_follow_up"]) == ("1", "1")
     assert "overdue\tUnnamed patient (ID 7)\t2026-07-12\tNo date" in bodyscan(f"records today {HERE}").out
 

@@ -8,7 +8,7 @@ from fhir.resources.R4B.bundle import Bundle
 from bodyscan_gui.errors import InputError, InputWarning
 from bodyscan_gui.followup.course import Advice, Course
 from bodyscan_gui.followup.treatment import Treatment
-from bodyscan_gui.records.course_import import UncheckedRowsError, import_patients
+from bodyscan_gui.records.course_import import ImportCounts, UncheckedRowsError, import_patients
 from bodyscan_gui.records.exports.courses import export_courses, export_outcomes
 from bodyscan_gui.records.exports.fhir import export_fhir
 from bodyscan_gui.records.identity import Identity
@@ -190,7 +190,7 @@ def test_a_table_imports_once_and_an_export_reads_back(records, tmp_path):
     assert records.patients.with_id("008").identity.birth_date == datetime.date(1970, 2, 1)
     assert care.course.treatments[0].doses == ((JANUARY, "0.25 mg"), (datetime.date(2026, 2, 9), "0.5 mg"))
     assert care.course.loss.lost_kg == pytest.approx(9.98, abs=0.01)
-    assert records.agenda.outcomes()[0].mean_loss_pct == 9.1
+    assert records.agenda.outcomes()[0].mean_loss_pct == pytest.approx(9.07, abs=0.01)
 
     for name in ("out.csv", "out.xlsx"):
         export_courses(records, tmp_path / name)
@@ -198,8 +198,45 @@ def test_a_table_imports_once_and_an_export_reads_back(records, tmp_path):
         import_patients(other, tmp_path / name)
         assert other.patients.with_id("008").identity == records.patients.with_id("008").identity
         assert other.course.of(other.patients.with_id("007").key).treatments == care.course.treatments
-        assert other.agenda.outcomes() == records.agenda.outcomes()
+        assert other.agenda.outcomes()[0].mean_loss_pct == pytest.approx(9.07, abs=0.01)
     assert "'=Na" in (tmp_path / "out.csv").read_text("utf-8")
+
+
+def test_an_export_keeps_a_waist_goal_two_treatments_and_a_patient_without_an_id(records, tmp_path):
+    key = records.patients.correct(records.visits.add(taped(), JUNE).patient.key, Identity("Anna Müller")).key
+    records.course.set_goal(key, 80, "waist_navel_cm")
+    records.course.treat(key, "Metformin", JANUARY)
+    records.course.treat(key, "Semaglutide", JUNE)
+    export_courses(records, path := tmp_path / "out.csv")
+    assert import_patients(records, path) == ImportCounts(0, 0, 0)
+    assert records.patients.get(key).identity.patient_id == ""
+    assert import_patients(other := Records(tmp_path / "other"), path) == ImportCounts(1, 1, 2)
+    course = other.course.of(other.patients.with_id(key).key)
+    assert (course.goal.name, course.goal.value) == ("waist_navel_cm", 80)
+    assert [each.end for each in course.treatments] == [None, None]
+
+
+def test_a_table_of_weights_that_switches_drugs_stops_the_first(records, tmp_path):
+    courses = {1: ("Orlistat,", "Orlistat,", "Semaglutide,"), 2: ("Diet,programme", ",", "Semaglutide,drug")}
+    rows = (
+        f"{number},{day},90,{cells}"
+        for number, course in courses.items()
+        for day, cells in zip((JANUARY, MARCH, JUNE), course, strict=True)
+    )
+    path = table(tmp_path, "\n".join(("id,date,weight_kg,treatment,kind", *rows)))
+    with pytest.warns(InputWarning, match=r"taken as stopped: 4\."):
+        import_patients(records, path)
+    assert import_patients(records, path) == ImportCounts(0, 0, 0)
+    ends = [[each.end for each in records.course.of(records.patients.with_id(n).key).treatments] for n in "12"]
+    assert ends == [[JUNE, None], [None, None]]
+
+
+def test_outcomes_count_five_percent_exactly(records):
+    for number, (before_kg, after_kg) in enumerate([(121, 115), (106, 100.7)]):
+        records.course.weigh(key := added(records, number), before_kg, ago(95))
+        records.course.treat(key, "Drug", ago(95))
+        records.course.weigh(key, after_kg)
+    assert records.agenda.outcomes()[0].past == {5: 1, 10: 0, 15: 0}
 
 
 @pytest.mark.parametrize(

@@ -4,20 +4,22 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
+from bodyscan_gui.core.quantities import WAIST_NAMES
 from bodyscan_gui.followup.outcomes import THRESHOLDS_PCT, TreatmentOutcome
 from bodyscan_gui.intake.table_writer import Row, write_table
 from bodyscan_gui.records.course_rows import Care, read_care
-from bodyscan_gui.records.exports.source import require_export_path
-from bodyscan_gui.records.identity import Identity
-from bodyscan_gui.records.roles import Role
+from bodyscan_gui.records.exports.source import each_patient, patient_keys, require_export_path
+from bodyscan_gui.records.patients import PatientRecord
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.support.files import FilePath, write_bytes
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, silent
 
+_GOAL_COLUMNS = {"weight_kg": "goal_kg"} | {name: f"goal_{name}" for name in WAIST_NAMES}
 _COURSE_COLUMNS = (
-    *("patient_id", "name", "sex", "birth_date", "height_cm", "language", "goal_kg", "next_date", "date", "weight_kg"),
-    *("treatment", "kind", "treatment_start", "treatment_end", "dose", "notes"),
+    *("patient_id", "name", "sex", "birth_date", "height_cm", "language", "next_date", "date", "weight_kg"),
+    *("treatment", "kind", "treatment_start", "treatment_end", "dose", "notes", *_GOAL_COLUMNS.values()),
 )
 _OUTCOME_COLUMNS = (
     *("treatment", "months", "patients", "weighed", "lost_to_follow_up", "mean_loss_pct", "mean_loss_of_all_pct"),
@@ -49,40 +51,35 @@ def export_courses(
     Raises:
         InputError: If the output exists or cannot be written, or anybody but an administrator asks for all patients.
     """
-    if not patient_key:
-        records.audit.require(Role.ADMINISTRATOR, "export every patient")
     require_export_path(records, out, overwrite)
-    found = [records.patients.get(patient_key)] if patient_key else records.patients.search(limit=-1)
+    keys = patient_keys(records, patient_key)
 
     def rows() -> Iterator[Row]:
-        for at, patient in enumerate(found):
-            progress(at / len(found), "Writing the table")
+        for patient, visits in each_patient(records, keys, progress):
             with records.database.reading() as db:
-                care = read_care(db, patient.key)
-            yield from _course_rows(patient.identity, care)
+                care = read_care(db, patient.key, visits)
+            yield from _course_rows(patient, care)
 
     write_table(out, _COURSE_COLUMNS, rows(), encoding="utf-8-sig")
-    records.audit.note(
-        f"Exported the weights and treatments of {len(found)} patient{'s' * (len(found) != 1)}", patient_key
-    )
-    return len(found)
+    records.audit.note(f"Exported the weights and treatments of {count_of(len(keys), 'patient')}", patient_key)
+    return len(keys)
 
 
-def _course_rows(who: Identity, care: Care) -> list[Row]:
-    course = care.course
+def _course_rows(record: PatientRecord, care: Care) -> list[Row]:
+    who, course = record.identity, care.course
     events: list[Row] = [{"date": each.date, "weight_kg": round(each.weight_kg, 2)} for each in course.weighings]
     for each in course.treatments:
         cells = {"treatment": each.name, "kind": each.kind and each.kind.value, "notes": each.notes}
         span = {"treatment_start": each.start, "treatment_end": each.end}
         events += [{**cells, **span, "date": day, "dose": dose} for day, dose in each.doses or [(each.start, "")]]
     patient: Row = {
-        "patient_id": who.patient_id,
+        "patient_id": who.patient_id or record.key,
         "name": who.name,
         "sex": who.sex and who.sex.value,
         "birth_date": who.birth_date,
         "height_cm": course.height_cm,
         "language": care.language,
-        "goal_kg": course.goal.value if course.goal and course.goal.name == "weight_kg" else None,
+        **({_GOAL_COLUMNS[course.goal.name]: course.goal.value} if course.goal else {}),
         "next_date": care.next_date,
     }
     return [{**patient, **event} for event in sorted(events, key=lambda each: str(each["date"]))] or [patient]

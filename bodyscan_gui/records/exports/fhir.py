@@ -32,6 +32,7 @@ from bodyscan_gui.records.settings import read_setting, write_setting
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.records.tables import fhir_exported
 from bodyscan_gui.support.files import FilePath, spooling
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, silent
 
 _RECORD_NUMBER = {"coding": [{"system": "http://terminology.hl7.org/CodeSystem/v2-0203", "code": "MR"}]}
@@ -72,18 +73,18 @@ def export_fhir(
     # Entry by entry, since a clinic's whole bundle would not fit in memory.
     with spooling(out) as file:
         file.write(msgspec.json.encode(head)[:-1] + b',"entry":[')
-        for patient, visits in each_patient(records, [patient_key] if patient_key else patient_keys(records), progress):
+        for patient, visits in each_patient(records, patient_keys(records, patient_key), progress):
             if observations := list(ledger.observations(patient.key, visits)):
                 entries = [_patient_entry(patient, visits, id_system), *map(_put, observations)]
                 file.write(separator + b",\n".join(map(msgspec.json.encode, entries)))
                 separator = b",\n"
         if separator == b"\n":
-            raise InputError("There is no visit with a result to export.")
+            raise InputError("There is no visit with a result to export, and no weigh-in.")
         file.write(b"\n]}\n")
         with records.database.writing() as db:
             still_here = set(db.scalars(select(tables.patients.c.key)))
             upsert(db, fhir_exported, [row for row in ledger.changed if row["patient"] in still_here])
-    records.audit.note(f"Exported {ledger.count} visit{'s' * (ledger.count != 1)} as FHIR", patient_key, visit_id)
+    records.audit.note(f"Exported {count_of(ledger.count, 'visit')} as FHIR", patient_key, visit_id)
     return ledger.count
 
 

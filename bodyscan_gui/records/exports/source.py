@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from bodyscan_gui.errors import InputError
 from bodyscan_gui.records.patients import PatientRecord, find_patient
 from bodyscan_gui.records.revisions import VisitRecord, select_visits
 from bodyscan_gui.records.roles import Role
@@ -21,7 +22,18 @@ def require_export_path(records: Records, out: FilePath, overwrite: bool) -> Non
     require_free(Path(out), overwrite, records.backups.own_files())
 
 
-def patient_keys(records: Records) -> list[str]:
+def last_signed_visit(records: Records, patient_id: str) -> str:
+    """Return the ID of the patient's latest visit that has a signed report."""
+    for visit in reversed(records.visits.of(records.patients.with_id(patient_id).key)):
+        if visit.standing.signed_at:
+            return visit.id
+    raise InputError("This patient has no signed visit.")
+
+
+def patient_keys(records: Records, only: str | None) -> list[str]:
+    """Return `only` that key or else, for an administrator, everybody's."""
+    if only:
+        return [records.patients.get(only).key]
     records.audit.require(Role.ADMINISTRATOR, "export everybody")
     with records.database.reading() as db:
         first = select(func.min(revisions.c.key)).where(revisions.c.patient == patients.c.key).scalar_subquery()

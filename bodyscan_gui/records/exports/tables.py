@@ -13,6 +13,7 @@ from bodyscan_gui.records.store import Records
 from bodyscan_gui.records.tables import learned_names
 from bodyscan_gui.report.result_rows import TRAILING_COLUMNS, message_cells, value_cells, value_columns
 from bodyscan_gui.support.files import FilePath
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, silent
 
 OLDEST_AGE_Y = 90
@@ -53,7 +54,7 @@ def export_visits(
         InputError: If the output exists or cannot be written.
     """
     require_export_path(records, out, overwrite)
-    keys = [patient_key] if patient_key else patient_keys(records)
+    keys = patient_keys(records, patient_key)
     if research:
         secrets.SystemRandom().shuffle(keys)
         columns = [*_RESEARCH, *value_columns(QUANTITIES), *_TYPED_AND_MEASURED, *TRAILING_COLUMNS]
@@ -71,7 +72,8 @@ def export_visits(
 
     # Without the byte order mark, Excel reads names in the computer's own code page.
     write_table(out, columns, rows(), encoding="utf-8" if research else "utf-8-sig")
-    records.audit.note(f"Exported a {'research ' * research}table of {count} visit{'s' * (count != 1)}", patient_key)
+    table = "research table" if research else "table"
+    records.audit.note(f"Exported a {table} of {count_of(count, 'visit')}", patient_key)
     return count
 
 
