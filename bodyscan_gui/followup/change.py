@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from bodyscan_gui.core.quantities import COMPOSITION_NAMES, Z_90, Group, ValueSource, describe
-from bodyscan_gui.followup.girths import WEIGHT_SD_SHARE, Z_95, compare_girth
+from bodyscan_gui.followup.girths import compare_girth
+from bodyscan_gui.followup.loss import weight_noise_kg
 from bodyscan_gui.followup.set_up import Mismatch
 from bodyscan_gui.followup.summary import WEIGHT, Summary
 
@@ -83,14 +84,15 @@ def changes_between(before: Summary, after: Summary) -> dict[str, Change]:
     from bodyscan_gui.followup.anchoring import carried_from, own_estimates
 
     measured = {name: change for name in after.values if (change := measured_change(name, before, after))}
-    # Two methods never meet in one difference, so the rest is followed from one of the visits.
+    # Two methods' values are never subtracted, so other composition is carried from one visit to the other.
     starts_after = "fat_kg" in after.estimated and "fat_kg" not in before.estimated
     start, end = (after, before) if starts_after else (before, after)
     known = own_estimates(start)
     if "fat_kg" in known:
         known |= {name: each for name, each in start.values.items() if name in COMPOSITION_NAMES}
     followed = replace(end, values=own_estimates(end) | carried_from(known, start, end, 0))
-    pair = (followed, replace(start, values=known))[:: 1 if starts_after else -1]
+    start = replace(start, values=known)
+    pair = (followed, start) if starts_after else (start, followed)
     changes = {name: measured.get(name) or change_in(name, *pair) for name in (WEIGHT, *after.values)}
     return {name: change for name, change in changes.items() if change}
 
@@ -115,7 +117,7 @@ def change_in(name: str, before: Summary, after: Summary) -> Change | None:
         return None
     group, difference = describe(name).group, second.value - first.value
     if name == WEIGHT:
-        least = Z_95 * WEIGHT_SD_SHARE * math.hypot(first.value, second.value)
+        least = weight_noise_kg(first.value, second.value)
         return Change(name, first.value, second.value, least, _verdict(difference, least, is_shown=True))
     if group is Group.GIRTH:
         least, is_shown, fitted, causes = compare_girth(name, before, after)

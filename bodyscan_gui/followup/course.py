@@ -52,6 +52,11 @@ class Advice:
         require_short("The message to the patient", self.words, LONGEST_WORDS)
 
 
+def require_start(start: datetime.date) -> None:
+    if not _EARLIEST <= start <= datetime.date.today() + _FURTHEST:
+        raise InputError(f"A treatment cannot start on {local_day(start)}: check the year.")
+
+
 def require_next_date(next_date: datetime.date | None, day: datetime.date) -> None:
     if next_date and not day <= next_date <= day + _FURTHEST:
         raise InputError(f"The next date must be within three years from {local_day(day)}, not {local_day(next_date)}.")
@@ -74,7 +79,7 @@ class Course:
     height_cm: float | None = None
 
     def with_weights(self, weighings: Iterable[Weighing]) -> "Course":
-        """Each takes the place of any other of its day."""
+        """Add these weights, each in place of any other of its day."""
         by_day = {each.date: each for each in (*self.weighings, *weighings)}
         return replace(self, weighings=tuple(sorted(by_day.values())))
 
@@ -84,15 +89,13 @@ class Course:
         return replace(self.with_weights(weighed), height_cm=typed[-1][1].height_cm) if typed else self
 
     def with_treatment(self, new: Treatment) -> "Course":
-        """One of the same name that it overlaps takes its doses, notes and end, and keeps the earlier start."""
-        if not _EARLIEST <= new.start <= datetime.date.today() + _FURTHEST:
-            raise InputError(f"A treatment cannot start on {local_day(new.start)}: check the year.")
+        """Add a treatment. If it overlaps one of the same name, the two are merged from the earlier start."""
+        require_start(new.start)
         others = list(self.treatments)
         for old in self.treatments:
             first, second = sorted((old, new), key=lambda each: each.start)
-            if old.group == new.group and (
-                first.start == second.start or second.start < (first.end or datetime.date.max)
-            ):
+            overlaps = first.start == second.start or second.start < (first.end or datetime.date.max)
+            if old.group == new.group and overlaps:
                 others.remove(old)
                 notes = old.notes if new.notes in old.notes else f"{old.notes} {new.notes}".strip()
                 merged = replace(old, start=first.start, kind=new.kind or old.kind, end=new.end or old.end, notes=notes)
@@ -117,7 +120,7 @@ class Course:
         return next((each for each in reversed(named) if each.start <= day), named[0])
 
     def require_possible(self, weighing: Weighing) -> None:
-        """Messages name no weight, since the patient may be spared theirs."""
+        """Refuse an impossible weight or date. No message gives a weight, since the patient's may be hidden."""
         (low, high), bmi = WEIGHT_RANGE_KG, self._bmi(weighing.weight_kg)
         if not low <= weighing.weight_kg <= high or (bmi and not BMI_RANGE[0] <= bmi <= BMI_RANGE[1]):
             raise InputError(f"That is no weight of {'this patient' if bmi else 'an adult'}: check it and its unit.")
@@ -142,7 +145,7 @@ class Course:
 
     def require_healthy(self, goal: Goal) -> None:
         if goal.name in WAIST_NAMES:
-            Patient(Sex.FEMALE, 170, tape_cm={goal.name: goal.value})
+            Patient(Sex.FEMALE, 170, tape_cm={goal.name: goal.value})  # It refuses an impossible waist.
         elif goal.name != "weight_kg":
             raise InputError(f"A goal is weight_kg or a waist such as waist_who_cm, not {goal.name!r}.")
         elif not WEIGHT_RANGE_KG[0] <= goal.value <= WEIGHT_RANGE_KG[1]:

@@ -1,4 +1,4 @@
-"""Takes everything but the pictures out of a fit's posterior. See docs/methods.md#change-between-visits."""
+"""The pictures' share of a fit's posterior. See docs/methods.md#change-between-visits."""
 
 from functools import lru_cache
 from typing import NamedTuple

@@ -20,7 +20,7 @@ _LEAST_MISFIT = 3.0
 _MISFIT_PER_DEG = 0.5
 """What a difference in the camera's tilt counts for."""
 _LEAST_TURN_SD_SHARE = 0.006
-"""Of a girth: the chest and waists of three real turns. Simulated turns repeat better, and earn no credit for it."""
+"""Of a girth: the chest and waists of three real turns. Simulated turns repeat better, but are not trusted to."""
 
 
 class GirthFinding(NamedTuple):
@@ -32,18 +32,18 @@ class GirthFinding(NamedTuple):
     mismatches: tuple[Mismatch, ...] = ()
 
 
-def compare_girth(name: str, before: Summary, after: Summary, together: JointFit | None = None) -> GirthFinding:
-    """Both visits have the girth, made the same way. `together` saves fitting them again for each girth."""
+def compare_girth(name: str, before: Summary, after: Summary) -> GirthFinding:
+    """Both visits have the girth, made the same way."""
     visits = before, after
     if all(name in each.patient.tape_cm or not each.view_kinds for each in visits):
-        # A tape and a 3D scan owe nothing to the scale.
+        # A tape or a 3D scan gives the girth without using the typed weight.
         return _from_values(name, before, after, 0.0)
     causes = mismatches(before, after)
     # Tape narrows a visit's intervals, which then no longer say how wrong its pictures can be.
     if not (before.evidence and after.evidence) or (causes and any(each.patient.tape_cm for each in visits)):
         return _from_values(name, before, after, _unseen_weight_change(before, after))._replace(mismatches=causes)
 
-    together = together or fit_together(before.evidence, after.evidence)
+    together = fit_together(before.evidence, after.evidence)
     equal, unweighed, cm_by_weight = together.girths[name]
     equal_sd, unweighed_sd = retest_sds(name, together, tilt_gap_deg(before.evidence, after.evidence))
     if causes:
@@ -62,7 +62,7 @@ def compare_girth(name: str, before: Summary, after: Summary, together: JointFit
         # The scale has already said which way, so the second test is one-sided.
         tests = (equal.cm, Z_95 * equal_sd), (unweighed.cm, Z_90 * unweighed_sd)
         is_shown = any(way * cm > math.hypot(noise, pull) for cm, noise in tests)
-    # Staff read the signed values, so the threshold takes on the part of their difference that the joint fit disowns.
+    # Staff read the signed values, so any part of their difference that the joint fit lacks adds to the threshold.
     least = max(least + way * (second - first - fitted), least / 2)
     if ViewKind.TURN in after.view_kinds:
         least = max(least, Z_95 * _LEAST_TURN_SD_SHARE * math.hypot(first, second))

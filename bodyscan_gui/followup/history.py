@@ -82,7 +82,7 @@ class History:
 
     @property
     def left_out(self) -> tuple[Point, ...]:
-        """Those whose girths or composition cannot."""
+        """Those whose girths or composition cannot be compared."""
         return tuple(point for point in self.everything if not all(_in_common(point, self.reference)))
 
     @property
@@ -96,7 +96,7 @@ class History:
     @property
     def names(self) -> list[str]:
         """Of everything that was estimated or measured at any visit."""
-        names = [WEIGHT] * bool(self.course.weighings)
+        names = [WEIGHT] if self.course.weighings else []
         names += [name for point in reversed(self.points) for name in point.summary.values]
         names += [each.name for point in self.everything for each in point.measurements]
         return list(dict.fromkeys(names))
@@ -211,6 +211,7 @@ class History:
 
 
 def _in_common(point: Point, reference: Provenance) -> list[bool]:
+    """Whether its girths, and whether its composition, can be compared with the reference's."""
     return [point.summary.provenance.is_comparable(reference, name) for name in ("hip_cm", "fat_pct")]
 
 

@@ -4,6 +4,7 @@ Both visits' energies are quadratic in the shape, so the fit is in closed form. 
 between the visits, and the change. See docs/methods.md#change-between-visits.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +36,13 @@ class GirthChange(NamedTuple):
 class JointFit(NamedTuple):
     girths: dict[str, GirthChange]
     misfit: float
-    """The root of the energy that one skeleton costs. Pictures that differ in ways that no body changes raise it."""
+    """The root of the energy left over. It rises where the pictures differ in ways that soft tissue cannot explain."""
 
 
+@lru_cache(maxsize=8)  # Every girth of a pair asks for the same fit.
 def fit_together(before: PictureEvidence, after: PictureEvidence) -> JointFit:
     """Both must come from one body model."""
-    information, pull = _of_the_change(before, after)
+    information, pull = _normal_equations(before, after)
     identity = np.eye(len(pull))
     change = (_square(before.change_root) + _square(after.change_root)) / 2
     slopes = (before.girth_slopes.astype(float) + after.girth_slopes) / 2
@@ -67,7 +69,7 @@ def fit_together(before: PictureEvidence, after: PictureEvidence) -> JointFit:
     return JointFit(dict(zip(after.girths, girths, strict=True)), float(np.sqrt(pull @ np.linalg.solve(spread, pull))))
 
 
-def _of_the_change(before: PictureEvidence, after: PictureEvidence) -> tuple[Floats, Floats]:
+def _normal_equations(before: PictureEvidence, after: PictureEvidence) -> tuple[Floats, Floats]:
     """The Hessian and the downhill gradient by the change, with the body between the visits free to follow."""
     first, second = _square(before.information_root), _square(after.information_root)
     half_way = (after.shape.astype(float) - before.shape) / 2

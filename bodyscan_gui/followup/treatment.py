@@ -60,6 +60,7 @@ class Treatment:
 
     @property
     def group(self) -> str:
+        """The name without its case, by which treatments are matched and outcomes grouped."""
         return self.name.casefold()
 
     @property

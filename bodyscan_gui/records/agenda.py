@@ -33,7 +33,7 @@ class DayLists:
     """Those still expected come first."""
     unsigned: list[AgendaEntry]
     overdue: list[AgendaEntry]
-    """These two have the latest first, and may be cut short."""
+    """This and `unsigned` have the latest first, and may be cut short."""
     unsigned_count: int
     overdue_count: int
 

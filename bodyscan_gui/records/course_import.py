@@ -32,7 +32,7 @@ _UNLIKELY, _DOUBLE = "a weight too far from the patient's others", "the name and
 _NOTHING = "Nothing was imported."
 _PATIENTS_A_TURN = 250
 _PAUSE_S = 0.11
-"""Between two transactions, for other rooms to save. A writer who waits for SQLite tries again every 0.1 s."""
+"""Between two transactions, for other rooms to save. A writer that waits for SQLite tries again every 0.1 s."""
 
 
 class UncheckedRowsError(InputError):

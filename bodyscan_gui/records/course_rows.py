@@ -12,7 +12,6 @@ from bodyscan_gui.followup.course import Advice, Course, Goal
 from bodyscan_gui.followup.loss import Weighing
 from bodyscan_gui.followup.outcomes import checkpoints
 from bodyscan_gui.followup.treatment import Treatment
-from bodyscan_gui.records import tables
 from bodyscan_gui.records.database import Connection, upsert
 from bodyscan_gui.records.revisions import VisitRecord, visits_of
 from bodyscan_gui.records.tables import advice, care, due, outcomes, revisions, treatments, visits, weigh_ins
@@ -63,7 +62,7 @@ class Care:
 
     @property
     def next_date(self) -> datetime.date | None:
-        """Until the patient has come."""
+        """The booked date, or None once the patient has come for it."""
         if not (self.booking and (day := self.booking.date)):
             return None
         kept_from = min(day, max(day - datetime.timedelta(EARLY_DAYS), self.booking.made + datetime.timedelta(1)))
@@ -168,7 +167,7 @@ def read_advice(db: Connection, visit_id: str, revision: int | None = None) -> t
 
 def write_advice(db: Connection, revision: int, said: Advice, language: str) -> None:
     row = {"revision": revision, "words": said.words, "next_date": as_text(said.next_date), "language": language}
-    upsert(db, tables.advice, row)
+    upsert(db, advice, row)
 
 
 def derived_rows(key: str, given: Care) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:

@@ -10,13 +10,13 @@ _DATE_WIDTH, _PADDING, _GAP = 150.0, 12.0, 10.0
 
 
 def _words_width(pages: Pages) -> float:
-    return pages.width - 2 * _PADDING - _DATE_WIDTH * bool(pages.options.advice.next_date)
+    return pages.width - 2 * _PADDING - (_DATE_WIDTH if pages.options.advice.next_date else 0)
 
 
 def advice_height(pages: Pages) -> float:
     advice = pages.options.advice
     lines = max(len(wrap(advice.words, _WORDS, _words_width(pages))), bool(advice.next_date))
-    return lines and 32 + _WORDS.leading * lines + _GAP
+    return 32 + _WORDS.leading * lines + _GAP if lines else 0
 
 
 def draw_advice(pages: Pages) -> None:

@@ -3,7 +3,6 @@
 import io
 
 import numpy as np
-from reportlab.lib.pagesizes import A4, LETTER
 
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.body.skeleton import pose_from_degrees
@@ -12,6 +11,7 @@ from bodyscan_gui.core.language import speaking, tr, translation_note
 from bodyscan_gui.core.patient import Patient, Sex
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.options import Paper
+from bodyscan_gui.report.pages import paper_size
 from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME, Frame, Sheet
 from bodyscan_gui.report.typesetting import Style
 from bodyscan_gui.segmentation.outline import Outline
@@ -57,7 +57,7 @@ def write_capture_guide(path: FilePath, paper: Paper | str = Paper.A4, language:
     file = io.BytesIO()
     front, side = (_outline_m(*stance) for stance in (_FRONT, _SIDE))
     with ONE_PDF_AT_A_TIME, speaking(language):
-        sheet = Sheet(file, A4 if Paper(paper) is Paper.A4 else LETTER, language)
+        sheet = Sheet(file, paper_size(paper), language)
         sheet.canvas.setTitle(tr("Taking the photos"))
         page = Frame(0, 0, sheet.width, sheet.height).inset(_MARGIN, _MARGIN)
         sheet.text(tr("Taking the photos"), page.left, page.top + 22, _TITLE)

@@ -64,8 +64,8 @@ def draw_clinician_page(pages: Pages) -> None:
 def _draw_table(pages: Pages, width: float, columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> None:
     sheet, head = pages.sheet, pages.take(14)
     for index, column in enumerate(columns):
-        style = theme.SMALL if index else theme.SUBHEADING
-        sheet.text(column.title, head.left + column.at * width * bool(index), head.top + 9.5, style, column.align)
+        at, style = (column.at, theme.SMALL) if index else (0, theme.SUBHEADING)
+        sheet.text(column.title, head.left + at * width, head.top + 9.5, style, column.align)
     sheet.rule(head.left, head.left + width, head.bottom - 0.5, theme.MUTED)
     for index, cells in enumerate(rows):
         row = replace(pages.take(_ROW), width=width)

@@ -7,6 +7,7 @@ from bodyscan_gui.followup.loss import FASTEST_KG_A_WEEK, RESPONSE_PCT, LossFlag
 from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.followup.treatment import Treatment
 from bodyscan_gui.report.units import Units, format_day, format_value, format_weight, label_of
+from bodyscan_gui.support.plural import count_of
 
 
 def loss_text(loss: WeightLoss, units: Units) -> str:
@@ -27,12 +28,16 @@ def rate_text(loss: WeightLoss, units: Units) -> str:
     return f"{'Losing' if rate > 0 else 'Gaining'} {format_weight(abs(rate), units)} a week over {weeks} weeks."
 
 
-def milestone_text(loss: WeightLoss) -> str:
+def _milestone_text(loss: WeightLoss) -> str:
     passed = [f"{pct} % on {format_day(day)}" for pct, day in loss.milestones.items()]
     return f"Reached {', '.join(passed)}." if passed else ""
 
 
-def regain_text(loss: WeightLoss, units: Units) -> str:
+def unflagged_regain_text(loss: WeightLoss, units: Units) -> str:
+    return "" if LossFlag.REGAIN in loss.flags else _regain_text(loss, units)
+
+
+def _regain_text(loss: WeightLoss, units: Units) -> str:
     if not loss.regained_kg:
         return ""
     amount, since = format_weight(loss.regained_kg, units), format_day(loss.nadir.date)
@@ -46,18 +51,18 @@ def flag_texts(loss: WeightLoss | None, units: Units) -> list[str]:
     texts = {
         LossFlag.LITTLE_RESPONSE: f"Under {RESPONSE_PCT} % lost at {loss.weeks} weeks.",
         LossFlag.TOO_FAST: f"Fast loss: {rate} a week, where over {limit} risks gallstones.",
-        LossFlag.REGAIN: regain_text(loss, units),
+        LossFlag.REGAIN: _regain_text(loss, units),
         LossFlag.UNDERWEIGHT: "Now underweight.",
     }
     return [texts[flag] for flag in loss.flags]
 
 
-def treatment_text(treatment: Treatment, day: datetime.date) -> str:
+def _treatment_text(treatment: Treatment, day: datetime.date) -> str:
     name, start = treatment.name, format_day(treatment.start)
     if treatment.end and treatment.end <= day:
         return f"{name}, {start} to {format_day(treatment.end)}."
     weeks = (day - treatment.start).days // 7
-    elapsed = f" ({weeks} week{'s' * (weeks != 1)})" if weeks > 0 else ""
+    elapsed = f" ({count_of(weeks, 'week')})" if weeks > 0 else ""
     doses = treatment.as_of(day).doses
     dose = f", now {doses[-1][1]}" if doses else ""
     return f"{name} {'on' if treatment.kind == 'surgery' else 'from'} {start}{elapsed}{dose}."
@@ -66,7 +71,7 @@ def treatment_text(treatment: Treatment, day: datetime.date) -> str:
 def treatments_text(course: Course, day: datetime.date) -> str:
     """Those under way, or else the last."""
     shown = [each for each in course.treatments if each.is_under_way(day)] or course.treatments[-1:]
-    return " ".join(treatment_text(each, day) for each in reversed(shown[-2:]))
+    return " ".join(_treatment_text(each, day) for each in reversed(shown[-2:]))
 
 
 def goal_text(course: Course, units: Units) -> str:
@@ -75,9 +80,9 @@ def goal_text(course: Course, units: Units) -> str:
     value, left = format_value(goal.name, goal.value, units), course.to_goal_kg
     if goal.name != WEIGHT:
         return f"Goal: {label_of(goal.name)} {value}."
-    return f"Goal {value}" + (
-        "." if left is None else f", {format_weight(left, units)} to go." if left else ", reached."
-    )
+    if left is None:
+        return f"Goal {value}."
+    return f"Goal {value}, {format_weight(left, units)} to go." if left else f"Goal {value}, reached."
 
 
 def last_weight_text(course: Course, units: Units) -> str:
@@ -91,15 +96,13 @@ def step_text(last: Weighing, new: Weighing, units: Units) -> str:
         return "This replaces that day's weight."
     if not round(step_kg, 1):
         return "The same as last time."
-    return f"{'Up' if step_kg > 0 else 'Down'} {format_weight(abs(step_kg), units)} in {days} day{'s' * (days > 1)}."
+    return f"{'Up' if step_kg > 0 else 'Down'} {format_weight(abs(step_kg), units)} in {count_of(days, 'day')}."
 
 
 def progress_lines(course: Course, units: Units) -> list[str]:
     """The rate, milestones, any regain that raises no flag, and the goal."""
-    lines = []
-    if loss := course.loss:
-        regain = regain_text(loss, units) * (LossFlag.REGAIN not in loss.flags)
-        lines = [rate_text(loss, units), milestone_text(loss), regain]
+    loss = course.loss
+    lines = [rate_text(loss, units), _milestone_text(loss), unflagged_regain_text(loss, units)] if loss else []
     return list(filter(None, (*lines, goal_text(course, units))))
 
 

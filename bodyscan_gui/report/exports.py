@@ -17,7 +17,7 @@ MESH_SUFFIXES = (".ply", ".obj", ".stl", ".glb", ".gltf")
 
 
 def result_as_dict(result: Result) -> dict[str, Any]:
-    """What `write_json` writes; docs/report.md lists the keys."""
+    """What `write_json` writes; docs/exports.md lists the keys."""
     patient, fit, chosen = result.patient, result.fit, result.provenance.body_model
     shape = result.shape.tolist() if result.shape is not None and result.body else None
     return {

@@ -156,7 +156,6 @@ def draw_body_panels(sheet: Sheet, box: Frame, bodies: dict[str, Body], sex: Sex
         gap = (panel.width - scale * (breadth + depth)) / 3
         floor = panel.bottom - 10 - (box.height - 40 - scale * height) / 2
         front = Frame(panel.left + gap + (scale * breadth - size[0]) / 2, floor - size[1], size[0], size[1])
+        side = replace(front, left=panel.right - gap - (scale * depth + size[2]) / 2, width=size[2])
         draw_figure(sheet, body, sex, front)
-        draw_figure(
-            sheet, body, sex, replace(front, left=panel.right - gap - (scale * depth + size[2]) / 2, width=size[2]), -90
-        )
+        draw_figure(sheet, body, sex, side, -90)

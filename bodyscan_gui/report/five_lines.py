@@ -5,12 +5,12 @@ from bodyscan_gui.core.messages import Status
 from bodyscan_gui.core.quantities import WAIST_NAMES
 from bodyscan_gui.followup.course import Course
 from bodyscan_gui.followup.history import History
-from bodyscan_gui.followup.loss import LossFlag
 from bodyscan_gui.report import course_text, theme, trend_text
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.sheet import Frame
 from bodyscan_gui.report.typesetting import Style, wrap
 from bodyscan_gui.report.units import format_day, format_value, format_weight
+from bodyscan_gui.support.plural import count_of
 
 _LABEL_WIDTH, _PADDING = 58.0, 4.5
 _TEXT, _BOLD = Style(8.2, theme.INK), Style(8.2, theme.INK, bold=True)
@@ -70,7 +70,7 @@ def _treatment(pages: Pages, course: Course) -> str:
     if loss := course.loss:
         texts += [course_text.rate_text(loss, pages.options.units)]
         texts += [f"Reached {max(loss.milestones)} %."] if loss.milestones else []
-        texts += [course_text.regain_text(loss, pages.options.units)] * (LossFlag.REGAIN not in loss.flags)
+        texts += [course_text.unflagged_regain_text(loss, pages.options.units)]
     return " ".join(filter(None, texts))
 
 
@@ -81,7 +81,7 @@ def _flags(pages: Pages, course: Course) -> list[str]:
         if (reading := readings.get(name)) and reading.band == 0:
             flags.append(f"{label} {reading.label}.")
     if count := sum(each.status is Status.REVIEW for each in pages.result.messages):
-        flags.append(f"{count} doubt{'s' * (count != 1)} about this result, listed below.")
+        flags.append(f"{count_of(count, 'doubt')} about this result, listed below.")
     return flags
 
 

@@ -40,9 +40,8 @@ def draw_mannequin(
             vertices, body.faces, turn_deg=turn_deg, size_px=size_px, vertex_colours=colours * light / own_light
         )
     # Hems are found for each pixel, since the mesh is too coarse to give them a clean edge.
-    channels = 255 * np.column_stack([light / 1.1, *(0.5 + each / _EDGE_RANGE_M for each in (shirt, shorts))]).clip(
-        0, 1
-    )
+    hems = (0.5 + each / _EDGE_RANGE_M for each in (shirt, shorts))
+    channels = 255 * np.column_stack([light / 1.1, *hems]).clip(0, 1)
     picture = shade(vertices, body.faces, turn_deg=turn_deg, size_px=size_px, vertex_colours=channels / own_light)
     shading, *depths = np.moveaxis(picture.rgba[..., :3] / np.float32(255), 2, 0)
     in_shirt, in_shorts = (((each - 0.5) * _EDGE_RANGE_M * picture.px_per_m + 0.5).clip(0, 1) for each in depths)

@@ -10,7 +10,6 @@ from bodyscan_gui.core.results import Result
 from bodyscan_gui.core.views import ViewKind
 from bodyscan_gui.followup.anchoring import own_estimates
 from bodyscan_gui.report import theme
-from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.typesetting import Style, wrap
 
@@ -20,8 +19,7 @@ _TEXT = Style(7.4, theme.INK)
 
 
 def notes_height(pages: Pages) -> float:
-    notes = _notes(replace(pages.result, patient=pages.patient), pages.options)
-    return 16 + sum(_height(text, pages.width - _LABEL_WIDTH) for _, text in notes)
+    return 16 + sum(_height(text, pages.width - _LABEL_WIDTH) for _, text in _notes(pages))
 
 
 def _height(text: str, width: float) -> float:
@@ -33,13 +31,14 @@ def draw_notes(pages: Pages) -> None:
     head = pages.take(16)
     sheet.text("Quality and method", head.left, head.top + 9.5, theme.SUBHEADING)
     sheet.rule(head.left, head.right, head.top + 13.5, theme.MUTED)
-    for label, text in _notes(replace(pages.result, patient=pages.patient), pages.options):
+    for label, text in _notes(pages):
         box = pages.take(_height(text, width))
         sheet.paragraph(label, box.left + 3, box.top, _LABEL_WIDTH, _LABEL)
         sheet.paragraph(text, box.left + _LABEL_WIDTH, box.top, width, _TEXT)
 
 
-def _notes(result: Result, options: ReportOptions) -> list[tuple[str, str]]:
+def _notes(pages: Pages) -> list[tuple[str, str]]:
+    result, options = replace(pages.result, patient=pages.patient), pages.options
     notes = [(topic.title(), text) for topic, text in findings(result.patient, result.values).items()]
     notes.append(("Capture", _capture(result)))
     still_open = options.open_doubts(result)

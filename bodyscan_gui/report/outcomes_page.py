@@ -5,14 +5,12 @@ import io
 from collections.abc import Sequence
 from itertools import groupby
 
-from reportlab.lib.pagesizes import A4, LETTER
-
 from bodyscan_gui.core.language import local_day
 from bodyscan_gui.followup.outcomes import THRESHOLDS_PCT, TreatmentOutcome
 from bodyscan_gui.report import theme
-from bodyscan_gui.report.options import Paper, ReportOptions
+from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.report.outcomes_text import METHOD, NOTHING_YET, TITLES, outcome_cells
-from bodyscan_gui.report.pages import MARGIN, draw_letterhead
+from bodyscan_gui.report.pages import MARGIN, draw_letterhead, paper_size
 from bodyscan_gui.report.sheet import ONE_PDF_AT_A_TIME, Frame, Sheet
 from bodyscan_gui.report.typesetting import Style
 
@@ -31,7 +29,7 @@ _LOST = ("lost to follow-up", theme.GREY)
 def outcomes_bytes(outcomes: Sequence[TreatmentOutcome], day: datetime.date, options: ReportOptions) -> bytes:
     file = io.BytesIO()
     with ONE_PDF_AT_A_TIME:
-        sheet = Sheet(file, LETTER if options.paper == Paper.LETTER else A4)
+        sheet = Sheet(file, paper_size(options.paper))
         sheet.canvas.setTitle("Outcomes by treatment")
         page = Frame(0, 0, sheet.width, sheet.height).inset(MARGIN, MARGIN)
         y = _start_page(sheet, page, day, options)

@@ -34,6 +34,10 @@ _DRAFT = translatable("UNREVIEWED DRAFT. Staff have not yet accepted every doubt
 _NOT_FOR_PATIENT = "Do not hand this page to the patient: it shows weight and fat, which theirs leaves out."
 
 
+def paper_size(paper: Paper | str) -> tuple[float, float]:
+    return LETTER if Paper(paper) is Paper.LETTER else A4
+
+
 class Pages:
     """A run of pages, with a cursor `y` that moves down the current one."""
 
@@ -41,10 +45,10 @@ class Pages:
         self.result, self.options = result, options
         ancestry = result.patient.ancestry or options.default_ancestry
         self.patient = replace(result.patient, ancestry=ancestry)
-        """As the cut-offs take them."""
+        """With the clinic's default ancestry, for the cut-offs."""
         self.values = {name: result.values[name] for name in with_one_waist(result.values, options.waist_site)}
         """The result's, with the clinic's waist alone."""
-        self.sheet = Sheet(file, LETTER if options.paper == Paper.LETTER else A4, options.language or ENGLISH)
+        self.sheet = Sheet(file, paper_size(options.paper), options.language or ENGLISH)
         self.left, self.width = MARGIN, self.sheet.width - 2 * MARGIN
         has_second_line = options.signature or options.language not in ("", ENGLISH)
         self.right, self.bottom = self.left + self.width, self.sheet.height - (51 if has_second_line else 44)

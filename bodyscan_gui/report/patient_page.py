@@ -44,7 +44,7 @@ def draw_patient_page(pages: Pages, *, with_advice: bool) -> None:
     ][:_MOST_CARDS]
     notes = _notes(pages)
     room = pages.bottom - pages.y - _KEY_HEIGHT - _NOTE_HEIGHT * len(notes) - CARD_HEIGHT * ((len(cards) + 1) // 2)
-    room -= advice_height(pages) * with_advice
+    room -= advice_height(pages) if with_advice else 0
     if result.body is not None and pages.options.shows_body:
         # Long words from the clinician take the place of the least important cards.
         while room < _SHORTEST_PORTRAIT and cards:
@@ -68,7 +68,7 @@ def draw_patient_page(pages: Pages, *, with_advice: bool) -> None:
 
 def _notes(pages: Pages) -> list[str]:
     """Why anything is withheld, and what a dagger means."""
-    notes = [_in_own_words(each) for each in pages.result.messages if each.code in WITHHOLDING]
+    notes = [_translated(each) for each in pages.result.messages if each.code in WITHHOLDING]
     if pages.options.hide_sensitive:
         return [*notes, tr("Some results and the body picture are left off this page, as you asked.")]
     for each in (each for each in pages.result.messages if each.code == "anchored"):
@@ -81,7 +81,7 @@ def _notes(pages: Pages) -> list[str]:
     return notes
 
 
-def _in_own_words(note: Message) -> str:
+def _translated(note: Message) -> str:
     if note.key != "measures_only":
         return tr(note.text)
     joiner = tr("and")

@@ -79,5 +79,4 @@ def write_report(result: Result, path: FilePath, options: ReportOptions = _DEFAU
     Raises:
         InputError: If the result failed, the logo cannot be read, or the file cannot be written.
     """
-    data = report_bytes(result, options)
-    write_bytes(path, data)
+    write_bytes(path, report_bytes(result, options))

@@ -26,9 +26,8 @@ def draw_photo_page(pages: Pages) -> None:
     # Of a turn, the squarest frame from the front, a side and the back.
     frames = sorted((each for each in views if each.view.turn_deg is not None), key=turn_deg, reverse=True)
     squarest = {each.view.facing: each for each in frames}
-    views = [each for each in views if each not in frames] + [
-        squarest[kind] for kind in PHOTO_KINDS if kind in squarest
-    ]
+    views = [each for each in views if each not in frames]
+    views += [squarest[kind] for kind in PHOTO_KINDS if kind in squarest]
     if not views:
         return
     pages.start("Photos")

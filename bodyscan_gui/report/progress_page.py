@@ -48,10 +48,10 @@ class _Tile:
 
 
 def draw_progress_page(pages: Pages, history: History) -> bool:
-    """Returns whether there was anything that this patient may see."""
+    """Draw nothing, and return False, if there is no change that this patient may see."""
     hidden, course = pages.options.hide_sensitive, history.course
     loss = None if hidden else course.loss
-    changes, bodies = _changed(pages, history), _bodies(pages, history)
+    changes, bodies = _changed_trends(pages, history), _bodies(pages, history)
     if not changes:
         return False
     pages.start(tr("Your progress"), for_patient=True)
@@ -59,8 +59,8 @@ def draw_progress_page(pages: Pages, history: History) -> bool:
     _draw_tiles(pages, _tiles(pages, course, loss))
     room = pages.bottom - pages.y - _ROW * (len(changes) + 1) - 12 - advice_height(pages) - _NOTE
     if bodies:
-        has_chart = room - _CHART - 10 >= _SHORTEST_BODIES
-        height = min(max(room - _CHART * has_chart - 10, _SHORTEST_BODIES), _TALLEST_BODIES)
+        chart_height = _CHART if room - _CHART - 10 >= _SHORTEST_BODIES else 0
+        height = min(max(room - chart_height - 10, _SHORTEST_BODIES), _TALLEST_BODIES)
         draw_body_panels(pages.sheet, pages.take(height), bodies, pages.patient.sex)
         pages.y += 10
         room -= height + 10
@@ -76,7 +76,7 @@ def draw_progress_page(pages: Pages, history: History) -> bool:
     return True
 
 
-def _changed(pages: Pages, history: History) -> list[Trend]:
+def _changed_trends(pages: Pages, history: History) -> list[Trend]:
     """Weight, one waist, the hip and the tissues, and then other girths while there is room."""
     known, found = history.names, dict[str, Trend]()
     for name in (WEIGHT, pages.options.waist_site.quantity, *WAIST_NAMES, "hip_cm", *_TISSUES, *_SPARE):
@@ -134,7 +134,7 @@ def _tiles(pages: Pages, course: Course, loss: WeightLoss | None) -> list[_Tile]
             day = tr("reached on {day}", day=format_day(loss.milestones[passed[-1]]))
             tiles.append(_Tile(tr("Your latest milestone"), f"{passed[-1]} %", day))
     if (goal := course.goal) and not (pages.options.hide_sensitive and is_sensitive(goal.name)):
-        title = tr("Your goal") if goal.name == WEIGHT else f"{tr('Your goal')}: {tr('Waist')}"
+        title = tr("Your goal") if goal.name == WEIGHT else tr("Your goal for the waist")
         now, left, done = pages.result.values.get(goal.name), course.to_goal_kg, None
         if now and left is None:
             left = max(now.value - goal.value, 0)

@@ -28,7 +28,9 @@ class Run:
     @property
     def is_plain(self) -> bool:
         """Whether the house font prints it correctly one character after another."""
-        return self.font_file in (REGULAR_FONT, BOLD_FONT) and not (self.right_to_left or any(map(_clings, self.text)))
+        return self.font_file in (REGULAR_FONT, BOLD_FONT) and not (
+            self.right_to_left or any(map(_is_combining, self.text))
+        )
 
     def shape(self) -> harfbuzz.Buffer:
         buffer = harfbuzz.Buffer()
@@ -57,7 +59,7 @@ def clusters(text: str) -> list[str]:
     """Each letter with the marks and joiners that follow it."""
     found: list[str] = []
     for character in text:
-        if found and _clings(character):
+        if found and _is_combining(character):
             found[-1] += character
         else:
             found.append(character)
@@ -91,7 +93,7 @@ def runs(line: str, house_font: str) -> list[Run]:
 def _is_ordinary(character: str, house_font: str) -> bool:
     """Whether it needs neither another font nor reordering."""
     is_left_to_right = unicodedata.bidirectional(character) not in ("R", "AL", "AN")
-    return is_left_to_right and not _clings(character) and _font_for(character, house_font) == house_font
+    return is_left_to_right and not _is_combining(character) and _font_for(character, house_font) == house_font
 
 
 def _font_for(cluster: str, house_font: str) -> str | None:
@@ -119,7 +121,7 @@ def _visual_order(text: str) -> list[tuple[int, int]]:
 
 
 @cache
-def _clings(character: str) -> bool:
+def _is_combining(character: str) -> bool:
     return character in _JOINERS or unicodedata.category(character).startswith("M")
 
 

@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal, Protocol
 
 import numpy as np
@@ -27,7 +28,7 @@ _MARK, _WEIGH_IN_MARK = 2.7, 1.6
 _DASH, _LETTER_WIDTH, _MARKER_ROOM = (2.0, 2.5), 3.7, 8.0
 _DATE_WIDTH = 46.0
 _LEAST_SPAN = 0.06
-"""Of the value, so that the axis never blows a trifle up into a cliff."""
+"""Of the value, so that the axis never makes a tiny change look large."""
 
 
 class ChartCanvas(Protocol):
@@ -40,7 +41,7 @@ class ChartCanvas(Protocol):
 
 
 @dataclass(frozen=True)
-class Inks:
+class ChartColours:
     paper: str
     grid: str
     estimate: str
@@ -51,7 +52,7 @@ class Inks:
 
 
 def draw_trend(
-    surface: ChartCanvas, frame: tuple[float, float, float, float], trend: Trend, units: Units, inks: Inks
+    canvas: ChartCanvas, frame: tuple[float, float, float, float], trend: Trend, units: Units, colours: ChartColours
 ) -> None:
     """`frame` is left, top, right and bottom."""
     left, top, right, bottom = frame[0] + 22, frame[1] + 4, frame[2] - 2, frame[3] - 13
@@ -60,12 +61,12 @@ def draw_trend(
     dates = [*(point.date for point, _ in (*trend.estimates, *trend.measured)), *(each.date for each in weighings)]
     days = sorted(set(map(datetime.date.toordinal, dates)))
     markers = _markers(trend.course, days)
-    top += _MARKER_ROOM * bool(markers)
+    top += _MARKER_ROOM if markers else 0
     goal = [trend.course.goal.value] if trend.course.goal and trend.course.goal.name == trend.name else []
     values = [end for _, each in trend.estimates for end in (each.low, each.high)]
     values += [each.value for _, each in trend.measured] + [each.weight_kg for each in weighings] + goal
     change, band = trend.change, []
-    if change and change.least_significant and inks.noise:
+    if change and change.least_significant and colours.noise:
         band = [change.before - change.least_significant, change.before + change.least_significant]
     ticks = _ticks(scale * min(values + band), scale * max(values + band))
 
@@ -79,51 +80,55 @@ def draw_trend(
 
     if band:
         low, high = map(y_of, band)
-        surface.polygon([(left, low), (right, low), (right, high), (left, high)], inks.noise)
+        canvas.polygon([(left, low), (right, low), (right, high), (left, high)], colours.noise)
     for tick in ticks:
         y = y_of(tick / scale)
-        surface.line([(left, y), (right, y)], inks.grid, 0.4)
-        surface.caption(local_number(f"{tick:g}"), left - 3, y + 2.2, "right")
+        canvas.line([(left, y), (right, y)], colours.grid, 0.4)
+        canvas.caption(local_number(f"{tick:g}"), left - 3, y + 2.2, "right")
     labelled: list[float] = []
     for day in map(datetime.date.fromordinal, (days[-1], *days)):
         if all(abs(x_of(day) - other) >= _DATE_WIDTH for other in labelled):
             labelled.append(x_of(day))
-            surface.caption(format_day(day), x_of(day), bottom + 10, "centre")
+            canvas.caption(format_day(day), x_of(day), bottom + 10, "centre")
 
     for value in goal:
-        surface.line([(left, y_of(value)), (right, y_of(value))], inks.measured, 0.8, _DASH)
+        canvas.line([(left, y_of(value)), (right, y_of(value))], colours.measured, 0.8, _DASH)
         # Clear of the first day, where a treatment's line would strike it through.
-        surface.caption(tr("Goal"), left + 24, y_of(value) - 3, "left")
+        canvas.caption(tr("Goal"), left + 24, y_of(value) - 3, "left")
     free_from = left
-    for day, text in markers:
-        x = x_of(day)
-        surface.line([(x, top), (x, bottom)], inks.estimate, 0.5, _DASH)
+    for (day, name, dose), following in zip_longest(markers, markers[1:]):
+        x, text = x_of(day), f"{name} {dose}".strip()
+        canvas.line([(x, top), (x, bottom)], colours.estimate, 0.5, _DASH)
+        # A first dose that reached over the next line would be read as that day's.
+        if name and following and x + _LETTER_WIDTH * len(text) > x_of(following[0]):
+            text = name
         # Where names would run together, the line alone marks the day.
         if (x := min(x - 1, right - _LETTER_WIDTH * len(text))) >= free_from:
-            free_from = x + 5 + surface.caption(text, x, top - 4.5, "left")
+            free_from = x + 5 + canvas.caption(text, x, top - 4.5, "left")
 
     for point, estimate in trend.estimates:
         if estimate.low < estimate.high:
-            surface.line([(x_of(point.date), y_of(end)) for end in (estimate.low, estimate.high)], inks.interval, 2.6)
+            canvas.line([(x_of(point.date), y_of(end)) for end in (estimate.low, estimate.high)], colours.interval, 2.6)
     places = [(x_of(point.date), y_of(estimate.value)) for point, estimate in trend.estimates]
     weights = [(x_of(each.date), y_of(each.weight_kg)) for each in weighings]
     if len(weights or places) > 1:
-        surface.line(weights or places, inks.estimate, 1.2)
+        canvas.line(weights or places, colours.estimate, 1.2)
     for x, y in weights:
-        surface.dot(x, y, _WEIGH_IN_MARK, inks.estimate)
+        canvas.dot(x, y, _WEIGH_IN_MARK, colours.estimate)
     for (x, y), (point, estimate) in zip(places, trend.estimates, strict=True):
         if not _is_measured(estimate):
-            _draw_estimate(surface, x, y, inks, point.is_recomputed)
+            _draw_estimate(canvas, x, y, colours, point.is_recomputed)
     for day, value, method in _measured_marks(trend):
-        _draw_measured(surface, x_of(day), y_of(value), inks, method)
+        _draw_measured(canvas, x_of(day), y_of(value), colours, method)
 
 
-def _markers(course: Course, days: Sequence[int]) -> list[tuple[datetime.date, str]]:
-    """Each start, change of dose and stop within the chart. A start just before it goes at its edge."""
+def _markers(course: Course, days: Sequence[int]) -> list[tuple[datetime.date, str, str]]:
+    """The day, name and dose of each start, new dose and stop in the chart. A start just before it goes at its edge."""
     marks = []
     for each in course.treatments:
-        marks += [(each.start, each.as_of(each.start).label), *(dose for dose in each.doses if dose[0] > each.start)]
-        marks += [(each.end, tr("stopped"))] if each.end else []
+        marks += [(each.start, each.name, dict(each.doses).get(each.start, ""))]
+        marks += [(day, "", dose) for day, dose in each.doses if day > each.start]
+        marks += [(each.end, tr("stopped"), "")] if each.end else []
     return sorted(mark for mark in marks if days[0] - 14 <= mark[0].toordinal() <= days[-1])
 
 
@@ -138,34 +143,34 @@ def _is_measured(estimate: Estimate) -> bool:
     return bool(estimate.method) and estimate.source is ValueSource.MEASURED
 
 
-def draw_key(surface: ChartCanvas, x: float, y: float, trends: Sequence[Trend], inks: Inks) -> None:
+def draw_key(canvas: ChartCanvas, x: float, y: float, trends: Sequence[Trend], colours: ChartColours) -> None:
     """One line that explains the marks which these trends use."""
-    surface.line([(x + 3, y - 4.5), (x + 3, y + 4.5)], inks.interval, 2.6)
-    _draw_estimate(surface, x + 3, y, inks, is_recomputed=False)
-    x += 24 + surface.caption("Estimate and 90 % interval", x + 10, y + 2.4, "left")
+    canvas.line([(x + 3, y - 4.5), (x + 3, y + 4.5)], colours.interval, 2.6)
+    _draw_estimate(canvas, x + 3, y, colours, is_recomputed=False)
+    x += 24 + canvas.caption("Estimate and 90 % interval", x + 10, y + 2.4, "left")
     if any(trend.change and trend.change.least_significant for trend in trends):
-        surface.polygon([(x, y - 4), (x + 12, y - 4), (x + 12, y + 4), (x, y + 4)], inks.noise)
-        x += 30 + surface.caption("Within noise of the baseline", x + 16, y + 2.4, "left")
+        canvas.polygon([(x, y - 4), (x + 12, y - 4), (x + 12, y + 4), (x, y + 4)], colours.noise)
+        x += 30 + canvas.caption("Within noise of the baseline", x + 16, y + 2.4, "left")
     if any(each.is_weigh_in for trend in trends if trend.name == WEIGHT for each in trend.course.weighings):
-        surface.dot(x + 3, y, _WEIGH_IN_MARK, inks.estimate)
-        x += 24 + surface.caption("Weigh-in", x + 10, y + 2.4, "left")
+        canvas.dot(x + 3, y, _WEIGH_IN_MARK, colours.estimate)
+        x += 24 + canvas.caption("Weigh-in", x + 10, y + 2.4, "left")
     if any(point.is_recomputed for trend in trends for point, _ in trend.estimates):
-        _draw_estimate(surface, x + 3, y, inks, is_recomputed=True)
-        x += 24 + surface.caption("Recomputed", x + 10, y + 2.4, "left")
+        _draw_estimate(canvas, x + 3, y, colours, is_recomputed=True)
+        x += 24 + canvas.caption("Recomputed", x + 10, y + 2.4, "left")
     for method in MeasuringMethod:
         if any(used is method for trend in trends for *_, used in _measured_marks(trend)):
-            _draw_measured(surface, x + 3, y, inks, method)
-            x += 24 + surface.caption(method.label, x + 10, y + 2.4, "left")
+            _draw_measured(canvas, x + 3, y, colours, method)
+            x += 24 + canvas.caption(method.label, x + 10, y + 2.4, "left")
 
 
-def _draw_estimate(surface: ChartCanvas, x: float, y: float, inks: Inks, is_recomputed: bool) -> None:
-    surface.dot(x, y, _MARK, inks.estimate)
+def _draw_estimate(canvas: ChartCanvas, x: float, y: float, colours: ChartColours, is_recomputed: bool) -> None:
+    canvas.dot(x, y, _MARK, colours.estimate)
     if is_recomputed:
-        surface.dot(x, y, 0.55 * _MARK, inks.paper)
+        canvas.dot(x, y, 0.55 * _MARK, colours.paper)
 
 
-def _draw_measured(surface: ChartCanvas, x: float, y: float, inks: Inks, method: MeasuringMethod) -> None:
-    surface.polygon([(x + _MARK * across, y + _MARK * down) for across, down in _SHAPES[method]], inks.measured)
+def _draw_measured(canvas: ChartCanvas, x: float, y: float, colours: ChartColours, method: MeasuringMethod) -> None:
+    canvas.polygon([(x + _MARK * across, y + _MARK * down) for across, down in _SHAPES[method]], colours.measured)
 
 
 def _ticks(low: float, high: float) -> list[float]:

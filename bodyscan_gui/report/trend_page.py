@@ -10,11 +10,11 @@ from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.report import theme, trend_text
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.sheet import Frame, Sheet
-from bodyscan_gui.report.trend_chart import Inks, draw_key, draw_trend
+from bodyscan_gui.report.trend_chart import ChartColours, draw_key, draw_trend
 from bodyscan_gui.report.typesetting import Style, width_of
 from bodyscan_gui.report.units import format_day, format_interval, format_number, label_with_unit
 
-_INKS = Inks(theme.WHITE, theme.RULE, theme.TEAL, theme.TEAL_LIGHT, "#eaeff2", "#b86e00")
+_COLOURS = ChartColours(theme.WHITE, theme.RULE, theme.TEAL, theme.TEAL_LIGHT, "#eaeff2", "#b86e00")
 _TICK = Style(6.4, theme.MUTED)
 _NOTE = Style(7.4, theme.INK)
 _CHART_HEIGHT = 160.0
@@ -22,7 +22,7 @@ _ROW = 12.6
 _FURTHER_ROWS = ("chest_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm")
 
 
-class _Surface:
+class _PageCanvas:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self.line, self.polygon, self.dot = sheet.line, sheet.polygon, sheet.dot
@@ -39,7 +39,7 @@ def draw_trend_page(pages: Pages, history: History) -> None:
         for box, trend in zip(pages.take(_CHART_HEIGHT).columns(3, 14), charted[first:], strict=False):
             _draw_chart(pages, box, history, trend)
     key = pages.take(28)
-    draw_key(_Surface(pages.sheet), key.left + 2, key.top + 6, charted, _INKS)
+    draw_key(_PageCanvas(pages.sheet), key.left + 2, key.top + 6, charted, _COLOURS)
 
     measured = [each.name for point in history.everything for each in point.measurements]
     wanted = [name for name in history.names if name in (*headline, *_FURTHER_ROWS, *measured)]
@@ -62,8 +62,8 @@ def _draw_chart(pages: Pages, box: Frame, history: History, trend: Trend) -> Non
 
 
 def draw_plot(pages: Pages, frame: tuple[float, float, float, float], trend: Trend, shows_noise: bool = True) -> None:
-    inks = _INKS if shows_noise else replace(_INKS, noise="")
-    draw_trend(_Surface(pages.sheet), frame, trend, pages.options.units, inks)
+    palette = _COLOURS if shows_noise else replace(_COLOURS, noise="")
+    draw_trend(_PageCanvas(pages.sheet), frame, trend, pages.options.units, palette)
 
 
 def draw_verdict(sheet: Sheet, change: Change, right: float, baseline: float, text: str = "") -> None:
@@ -92,12 +92,8 @@ def _draw_table(pages: Pages, history: History, trends: list[Trend]) -> None:
 
     head = pages.take(15)
     days = [format_day(point.date) for point in points]
-    write(
-        head,
-        [*days, "From baseline", "Real beyond"],
-        theme.CELL_BOLD,
-        f"{len(points)} of {len(everything)} visits" * (len(everything) > len(points)),
-    )
+    title = f"{len(points)} of {len(everything)} visits" if len(everything) > len(points) else ""
+    write(head, [*days, "From baseline", "Real beyond"], theme.CELL_BOLD, title)
     sheet.rule(head.left, head.right, head.top + 12.5, theme.MUTED)
     for trend in trends:
         name, change, estimates = trend.name, trend.change, {point.visit_id: each for point, each in trend.estimates}
@@ -105,10 +101,8 @@ def _draw_table(pages: Pages, history: History, trends: list[Trend]) -> None:
         cells = []
         for point in points:
             estimate = estimates.get(point.visit_id)
-            interval, shown = (
-                estimate and format_interval(name, estimate, units),
-                estimate or only_measured.get(point.visit_id),
-            )
+            interval = estimate and format_interval(name, estimate, units)
+            shown = estimate or only_measured.get(point.visit_id)
             value = format_number(name, shown.value, units) if shown else "–"
             cells.append(f"{value} ({interval})" if interval else value)
         if change:

@@ -48,9 +48,9 @@ def verdict_in_text(change: Change) -> str:
 
 
 def girth_notes(changes: Iterable[Change | None]) -> list[str]:
-    """What "Follows weight" means where it is said, and why the thresholds are wide where they are."""
+    """Explain any verdict of "Follows weight", and any wide threshold."""
     shown = [each for each in changes if each]
-    notes = [FOLLOWS_WEIGHT_NOTE] * any(each.verdict is Verdict.FOLLOWS_WEIGHT for each in shown)
+    notes = [FOLLOWS_WEIGHT_NOTE] if any(each.verdict is Verdict.FOLLOWS_WEIGHT for each in shown) else []
     if causes := dict.fromkeys(_MISMATCHES[cause] for each in shown for cause in each.mismatches):
         notes.append(f"Only a large change of girth can be called real, because {', and '.join(causes)}.")
     return notes
@@ -61,7 +61,7 @@ def composition_notes(history: History, units: Units) -> list[str]:
     changes = [change for name in ("lean_kg", "ffm_kg", "fat_kg") if (change := history.trend(name).change)]
     if not changes:
         return []
-    notes = [INFERRED_NOTE] * any(each.verdict is Verdict.INFERRED for each in changes)
+    notes = [INFERRED_NOTE] if any(each.verdict is Verdict.INFERRED for each in changes) else []
     # Without bone there is no lean mass, but bone hardly changes, so a measured fat-free mass says as much.
     change = min(changes, key=lambda each: (each.name == "fat_kg", each.verdict is not Verdict.MEASURED))
     if change.name != "fat_kg" and change.share_of_loss is not None and change.weight_change_kg:
@@ -74,7 +74,7 @@ def composition_notes(history: History, units: Units) -> list[str]:
 
 
 def format_least(change: Change, units: Units) -> str:
-    """Empty where a change beyond it is still not real."""
+    """The least significant change. Empty if there is none, or if the change only follows weight."""
     if change.least_significant is None or change.verdict is Verdict.FOLLOWS_WEIGHT:
         return ""
     return format_value(change.name, change.least_significant, units)
@@ -86,7 +86,7 @@ def format_share_of_baseline(history: History, point: Point) -> str:
 
 
 def headline(history: History, trend: Trend, units: Units) -> str:
-    """What has happened since the baseline, before any verdict."""
+    """The change since the baseline, without its verdict."""
     if (change := trend.change) is None:
         return "No change to show yet"
     text = format_difference(change, units)

@@ -88,9 +88,8 @@ def findings(pairs, names=GIRTHS):
     """(pairs, names) of the signed and the fitted difference, the least significant change, and whether it is real."""
     found = np.full((4, len(pairs), len(names)), np.nan)
     for row, (before, after) in enumerate(pairs):
-        together = before.values and after.values and fit_together(before.evidence, after.evidence)
-        for column, name in enumerate(names if together else ()):
-            least, is_shown, fitted, _ = compare_girth(name, before, after, together)
+        for column, name in enumerate(names if before.values and after.values else ()):
+            least, is_shown, fitted, _ = compare_girth(name, before, after)
             found[:, row, column] = after.values[name].value - before.values[name].value, fitted, least, is_shown
     signed, fitted, least, is_shown = found
     return signed, fitted, least, (np.abs(signed) > least) & (is_shown == 1)

@@ -210,7 +210,8 @@ def test_an_export_keeps_a_waist_goal_two_treatments_and_a_patient_without_an_id
     export_courses(records, path := tmp_path / "out.csv")
     assert import_patients(records, path) == ImportCounts(0, 0, 0)
     assert records.patients.get(key).identity.patient_id == ""
-    assert import_patients(other := Records(tmp_path / "other"), path) == ImportCounts(1, 1, 2)
+    other = Records(tmp_path / "other")
+    assert import_patients(other, path) == ImportCounts(1, 1, 2)
     course = other.course.of(other.patients.with_id(key).key)
     assert (course.goal.name, course.goal.value) == ("waist_navel_cm", 80)
     assert [each.end for each in course.treatments] == [None, None]

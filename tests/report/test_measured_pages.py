@@ -1,6 +1,7 @@
 """How measured values show on the clinician's pages."""
 
 from dataclasses import replace
+from datetime import timedelta
 from unittest.mock import Mock
 
 from bodyscan_gui.report.trend_chart import draw_trend
@@ -31,6 +32,18 @@ def test_what_follows_from_a_measurement_is_not_charted_as_an_estimate(records):
         canvas = Mock()
         draw_trend(canvas, (0, 0, 200, 100), history.trend(name), Units.METRIC, Mock())
         assert (canvas.dot.call_count, canvas.polygon.call_count) == (dots, diamonds)
+
+
+def test_a_first_dose_is_not_written_over_the_next_doses_line(records):  # noqa: F811
+    visit = file(records, HEAVY, 0)
+    key, start = visit.patient.key, visit.record.date
+    file(records, LIGHTER, 48)
+    for weeks, dose in ((0, "0.25 mg"), (4, "0.5 mg")):
+        records.course.treat(key, "Drug", start + timedelta(weeks=weeks), dose=dose)
+    for width, expected in ((400, ["Drug", "0.5 mg"]), (900, ["Drug 0.25 mg", "0.5 mg"])):
+        canvas = Mock(**{"caption.return_value": 20})
+        draw_trend(canvas, (0, 0, width, 100), records.follow_up.history(key).trend("weight_kg"), Units.METRIC, Mock())
+        assert [each.args[0] for each in canvas.caption.call_args_list[-2:]] == expected
 
 
 def test_the_clinicians_page_says_whose_cut_offs_it_uses(records):  # noqa: F811

@@ -67,7 +67,7 @@ def report_dataset(records: Records, visit_id: str, in_archive: Iterable[DicomPa
     patient = _patient_elements(who, _spelling(who, records.visits.of(visit.patient_key), in_archive))
     # An archive keeps what it first got under a UID, so any other patient or date makes a study of its own.
     study = " ".join(map(str, (visit.date, *patient.values())))
-    title = "BodyScan report (estimates)" + f", revision {revision.number}" * (revision.number > 1)
+    title = "BodyScan report (estimates)" + (f", revision {revision.number}" if revision.number > 1 else "")
     assert revision.signed_at is not None
     pdf, signed = records.signing.report(visit_id, revision.number), revision.signed_at.astimezone()
     data = Dataset()

@@ -55,10 +55,8 @@ def observations_of(visit: VisitRecord) -> dict[str, Json]:
 
 def weigh_in_observations(patient_key: str, weighings: Iterable[Weighing]) -> dict[str, dict[str, Json]]:
     """Each weigh-in as a visit of one observation, under an ID that its patient and day give."""
-    key, by_id = (
-        f"{_TYPED} {WEIGHT}",
-        {uuid.uuid5(uuid.UUID(patient_key), str(each.date)).hex: each for each in weighings},
-    )
+    key = f"{_TYPED} {WEIGHT}"
+    by_id = {uuid.uuid5(uuid.UUID(patient_key), str(each.date)).hex: each for each in weighings}
     return {
         own_id: {key: _observation(own_id, patient_key, each.date, key, each.weight_kg, _METHODS[_TYPED])}
         for own_id, each in by_id.items()
@@ -77,12 +75,13 @@ def withdrawn(visit_id: str, patient_key: str, key: str) -> Json:
     method, name = key.split(" ", 1)
     quantity = describe(name)
     loinc = _WEIGHT_LOINC if name == WEIGHT else quantity.loinc
-    codes = [{"system": LOINC, "code": loinc}] * bool(loinc) + [{"system": OWN_CODES, "code": "_".join(name.split())}]
+    codes = [{"system": LOINC, "code": loinc}] if loinc else []
+    codes.append({"system": OWN_CODES, "code": "_".join(name.split())})
     return {
         **identified("Observation", uuid.uuid5(uuid.UUID(visit_id), key)),
         "status": "entered-in-error",
         "category": [{"coding": [{"system": _CATEGORIES, "code": "vital-signs" if name in _VITAL_SIGNS else "exam"}]}],
-        "code": {"coding": codes, "text": quantity.label + " (estimated)" * (method == _ESTIMATED)},
+        "code": {"coding": codes, "text": f"{quantity.label} (estimated)" if method == _ESTIMATED else quantity.label},
         "subject": {"reference": uuid.UUID(patient_key).urn},
     }
 

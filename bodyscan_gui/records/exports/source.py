@@ -1,4 +1,4 @@
-"""What every export does first: keep off the records' own files, and go through the patients."""
+"""What the exports share: checking the output's path, and finding and reading the patients."""
 
 from collections.abc import Iterator
 from pathlib import Path

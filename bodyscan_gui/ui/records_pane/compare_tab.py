@@ -46,14 +46,17 @@ class CompareTab(QWidget):
         figures = frame(column(row(self.first, label("to"), self.second, grows=boxes), self.table, note))
         figures.setMinimumWidth(370)
         figures.setMaximumWidth(560)
-        self.setLayout(column(8, row(self._stage, figures, gap=12, grows=[self._stage, figures]), gap=0))
+        halves = row(self._stage, figures, gap=12)
+        halves.setStretch(0, 4)
+        halves.setStretch(1, 5)  # The table's longest labels need it on a laptop's screen.
+        self.setLayout(column(8, halves, gap=0))
 
     def show_dossier(self, dossier: Dossier) -> None:
         self._dossier, points = dossier, dossier.history.everything
         baseline = points.index(dossier.history.baseline_among(points)) if points else 0
         for box, at in ((self.first, baseline), (self.second, len(points) - 1)):
             box.clear()
-            box.addItems([format_day(each.date) + " (recomputed)" * each.is_recomputed for each in points])
+            box.addItems([format_day(each.date) + (" (recomputed)" if each.is_recomputed else "") for each in points])
             box.setCurrentIndex(at)
         self._compare()
 
@@ -66,8 +69,8 @@ class CompareTab(QWidget):
             return
         first, second = points[self.first.currentIndex()], points[self.second.currentIndex()]
         notes = trend_text.girth_notes(self._list_changes(first, second, self._dossier.hides))
-        is_whole = first.summary.provenance.is_comparable(second.summary.provenance, "hip_cm")
-        self._note.setText(" ".join(notes or [_CAUTION]) if is_whole else _OTHER_METHOD)
+        is_comparable = first.summary.provenance.is_comparable(second.summary.provenance, "hip_cm")
+        self._note.setText(" ".join(notes or [_CAUTION]) if is_comparable else _OTHER_METHOD)
         if self._dossier.patient.hide_sensitive:
             self._explain(
                 "The body pictures are hidden", "This patient's body picture, weight and fat stay off screen."
@@ -86,7 +89,7 @@ class CompareTab(QWidget):
         changes = [by_name[name] for name in with_one_waist(by_name, self._work.settings.waist_site) if not hides(name)]
         rows: list[tuple[Change | None, list[str]]] = []
         for change in sorted(changes, key=lambda each: each.verdict is Verdict.UNTESTED):
-            name, verdict = change.name, change.verdict.label * (change.verdict is not Verdict.UNTESTED)
+            name, verdict = change.name, "" if change.verdict is Verdict.UNTESTED else change.verdict.label
             verdict = MeasuringMethod(change.method).label if change.method else verdict
             ends = [format_number(name, value, units) for value in (change.before, change.after)]
             rows.append((change, [label_of(name), *ends, trend_text.format_difference(change, units), verdict]))

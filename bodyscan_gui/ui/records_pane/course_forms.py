@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.followup.course import GOAL_LOSSES_PCT, Course, Goal
+from bodyscan_gui.followup.course import GOAL_LOSSES_PCT, Course, Goal, require_start
 from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.followup.treatment import LONGEST_DOSE, LONGEST_TREATMENT, LONGEST_WORDS, Treatment, TreatmentKind
 from bodyscan_gui.intake.units import parse_birth_date, parse_weight_kg
@@ -88,19 +88,21 @@ def ask_treatment(parent: QWidget, work: Workstation, dossier: "Dossier", old: T
     kind.chosen.connect(lambda chosen: dose.setEnabled(chosen != TreatmentKind.SURGERY))
 
     def submit() -> None:
-        day, text = _read_day(start.text()), dose.text().strip() * dose.isEnabled()
-        doses = (
-            *([(day, text)] if text else []),
-            *(each for each in (old.doses if old else ()) if old and each[0] > old.start),
-        )
+        day, text = _read_day(start.text()), dose.text().strip() if dose.isEnabled() else ""
+        later = tuple(each for each in old.doses if each[0] > old.start) if old else ()
+        doses = ((day, text), *later) if text else later
         stopped = _read_day(end.text()) if end.text().strip() else None
         new = Treatment(name.currentText(), day, kind.value, doses, stopped, notes.text().strip())
-        replace(course, treatments=()).with_treatment(new)
+        require_start(day)
         if old:
             work.archive.change(lambda records, _: records.course.correct_treatment(key, old, new))
             return
-        more = {"kind": new.kind, "dose": text, "notes": new.notes, "goal_kg": _read_goal(work, course, goal)}
-        work.archive.change(lambda records, _: records.course.treat(key, new.name, day, **more))  # type: ignore[arg-type]
+        goal_kg = _read_goal(work, course, goal)
+        work.archive.change(
+            lambda records, _: records.course.treat(
+                key, new.name, day, kind=new.kind, dose=text, notes=new.notes, goal_kg=goal_kg
+            )
+        )
 
     boxes = {"Treatment": name, "Kind": kind, "Start": start, "First dose": dose}
     boxes |= {"Stopped": end, "Notes": notes} if old else {"Goal": goal_row, "Notes": notes}
@@ -112,19 +114,16 @@ def ask_treatment(parent: QWidget, work: Workstation, dossier: "Dossier", old: T
 
 
 def ask_dose(parent: QWidget, work: Workstation, key: str, old: Treatment) -> None:
-    dose, date = (
-        line("Dose", hint="Such as 1 mg", longest=LONGEST_DOSE),
-        line("From", datetime.date.today().isoformat()),
-    )
+    dose = line("Dose", hint="Such as 1 mg", longest=LONGEST_DOSE)
+    date = line("From", datetime.date.today().isoformat())
 
     def submit() -> None:
         new = old.with_dose(_read_day(date.text()), required(dose.text(), "Type the new dose."))
         work.archive.change(lambda records, _: records.course.correct_treatment(key, old, new))
 
     fields = (captioned(each.accessibleName(), each, _CAPTION_PX) for each in (dose, date))
-    FormDialog(
-        parent, f"New dose of {old.name}", "The charts mark it. The baseline stays.", "Save", submit, *fields
-    ).open()
+    text = "The charts mark it. The baseline stays."
+    FormDialog(parent, f"New dose of {old.name}", text, "Save", submit, *fields).open()
 
 
 def ask_to_remove(parent: QWidget, work: Workstation, key: str, wrong: Treatment | datetime.date) -> None:
@@ -137,9 +136,8 @@ def ask_to_remove(parent: QWidget, work: Workstation, key: str, wrong: Treatment
             work.archive.change(lambda records, _: records.course.remove_weigh_in(key, wrong))
 
     what = wrong.name if isinstance(wrong, Treatment) else f"the weigh-in of {format_day(wrong)}"
-    FormDialog(
-        parent, f"Remove {what}?", "Only for a mistake: it leaves the trends and outcomes.", "Remove", submit
-    ).open()
+    text = "Only for a mistake: it leaves the trends and outcomes."
+    FormDialog(parent, f"Remove {what}?", text, "Remove", submit).open()
 
 
 def ask_to_move(parent: QWidget, work: Workstation, patient: "PatientRecord") -> None:

@@ -29,19 +29,15 @@ class CourseTab(QWidget):
         super().__init__()
         self._work = work
         self._dossier: Dossier | None = None
-        self.headline, self.details, self.flags = (
-            label("", "heading", wrap=True),
-            label("", "muted", wrap=True),
-            Notice(),
-        )
-        self.plot = TrendPlot()
+        self.headline, self.details = label("", "heading", wrap=True), label("", "muted", wrap=True)
+        self.flags, self.plot = Notice(), TrendPlot()
         self.plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.treatments = TextTable("Treatments", {"Treatment": 170, "Start": 96, "Last dose": 90, "Notes": 0})
         self.weights = TextTable("Weights", {"Date": 0, "Weight": -72, "Lost": -62})
         self.weigh = button("Weigh-in…", self._with(self._weigh), "scale-bathroom", "primary")
         self.goal = button("Goal…", self._with(lambda each: course_forms.ask_goal(self, work, each)), "flag-outline")
         self.book = button("Next date…", self._with(self._book), "calendar-outline")
-        self.treat = button("Start one…", self._with(lambda each: course_forms.ask_treatment(self, work, each)), "plus")
+        self.treat = button("", self._with(lambda each: course_forms.ask_treatment(self, work, each)), "plus")
         self.dose = button("New dose…", self._with(self._dose))
         self.correct = button("Correct or stop…", self._with(self._correct))
         self.remove = icon_button("delete-outline", "Remove this treatment", self._with(self._remove_treatment))
@@ -59,14 +55,10 @@ class CourseTab(QWidget):
             table.currentItemChanged.connect(self._offer)
 
     def show_dossier(self, dossier: Dossier) -> None:
-        self._dossier, course, units, hidden = (
-            dossier,
-            dossier.history.course,
-            self._work.settings.units,
-            dossier.hides(WEIGHT),
-        )
+        self._dossier = dossier
+        course, units, hidden = dossier.history.course, self._work.settings.units, dossier.hides(WEIGHT)
         today, next_date = datetime.date.today(), dossier.next_date
-        booked = f"Next date {format_day(next_date)}{', overdue' * (next_date < today)}." if next_date else ""
+        booked = f"Next date {format_day(next_date)}{', overdue' if next_date < today else ''}." if next_date else ""
         if hidden:
             headline, details = "This patient's weight stays off the screen", []
         elif loss := course.loss:
@@ -78,7 +70,7 @@ class CourseTab(QWidget):
         self.details.setText(" ".join([*details, booked]).strip())
         flags = course_text.flag_texts(course.loss, units)
         self.flags.say("There is a flag: point here to read it." if hidden and flags else " ".join(flags), "review")
-        self.flags.setToolTip(" ".join(flags) * hidden)
+        self.flags.setToolTip(" ".join(flags) if hidden else "")
         self.plot.shown = (dossier.history.trend(WEIGHT), units) if course.weighings and not hidden else None
         self.plot.setVisible(self.plot.shown is not None)
         self.plot.update()
@@ -136,5 +128,5 @@ def _weight_cells(course: Course, weighing: Weighing, units: Units) -> list[str]
     lost = ""
     if baseline and weighing.date > baseline.date:
         lost = f"{percent_lost(baseline.weight_kg, weighing.weight_kg):.1f} %".replace("-", "−")
-    day = format_day(weighing.date) + ", visit" * (not weighing.is_weigh_in)
+    day = format_day(weighing.date) + ("" if weighing.is_weigh_in else ", visit")
     return [day, format_weight(weighing.weight_kg, units), "baseline" if weighing == baseline else lost]

@@ -1,4 +1,4 @@
-"""The records' own questions: a day, a member of staff, a patient's details."""
+"""Forms and fields for a date, a member of staff and a patient's details."""
 
 import datetime
 from collections.abc import Callable
@@ -25,6 +25,10 @@ def read_date(text: str) -> datetime.date:
     if day is None or day > datetime.date.today():
         raise InputError("Type a date that has passed, as year-month-day: 1985-03-24.")
     return day
+
+
+def label_with_birth(who: Identity) -> str:
+    return f"{who.label}, born {who.born_text}" if who.born_text else who.label
 
 
 def staff_box(names: list[str], current: str) -> QComboBox:

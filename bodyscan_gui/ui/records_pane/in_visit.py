@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.report.course_text import last_weight_text
 from bodyscan_gui.report.units import format_day
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.access.accounts import AccountMenu
-from bodyscan_gui.ui.records_pane.forms import staff_box
+from bodyscan_gui.ui.records_pane.forms import label_with_birth, staff_box
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import FormDialog, required
 from bodyscan_gui.ui.widgets.notices import Notice
@@ -126,7 +127,7 @@ class RecordsNotice(Notice):
         elif work.filing.problem:
             self.say(f"Not saved, though BodyScan keeps trying. {work.filing.problem}", "failed")
         else:
-            self.say("A visit was still open when BodyScan last ran. It is saved." * bool(work.interrupted_visit))
+            self.say("A visit was still open when BodyScan last ran. It is saved." if work.interrupted_visit else "")
 
 
 class PatientNotice(QWidget):
@@ -153,13 +154,12 @@ class PatientNotice(QWidget):
             count = finding.carried_over.visit_count
             last = last_weight_text(finding.carried_over.course.as_of(filing.day), self._work.settings.units)
             is_hidden = finding.asks_for_hiding or self._work.visit.hide_sensitive
-            visits = f", with {count} other visit{'s' * (count != 1)}" * bool(count)
-            self.notice.say(f"Returning patient{visits}. {last * (not is_hidden)}".strip(), "ok")
+            text = f"Returning patient, with {count_of(count, 'other visit')}." if count else "Returning patient."
+            self.notice.say(f"{text} {last}" if last and not is_hidden else text, "ok")
         else:
-            self.notice.say("This may be a patient who is on record already." * bool(finding.duplicates), "review")
+            self.notice.say("This may be a patient who is on record already." if finding.duplicates else "", "review")
         for record in finding.duplicates[:_MOST_OFFERED]:
-            who = record.identity
-            text = label(who.label + f", born {who.born_text}" * bool(who.born_text), "small", wrap=True)
-            offer = row(text, button("Use this record", partial(self._work.recognition.pick, record)), grows=[text])
+            who = label(label_with_birth(record.identity), "small", wrap=True)
+            offer = row(who, button("Use this record", partial(self._work.recognition.pick, record)), grows=[who])
             self._offers.addWidget(frame(offer))
         self.setVisible(bool(self.notice.text))

@@ -71,9 +71,8 @@ class RecordsPane(QWidget):
     def _list_card(self) -> QFrame:
         exports, upkeep = QMenu(self), QMenu(self)
         self._transfers.add_exports(exports, "visits.xlsx", "visits.csv", "weights.xlsx", "visits.json", "research.csv")
-        upkeep.addAction("Import patients and weights…", self._transfers.import_patients).setObjectName(
-            "import_patients"
-        )
+        importing = upkeep.addAction("Import patients and weights…", self._transfers.import_patients)
+        importing.setObjectName("import_patients")
         upkeep.addAction("Import measured values…", self._transfers.import_measured).setObjectName("import_measured")
         upkeep.addAction("Back up to a file…", self._transfers.back_up).setObjectName("back_up")
         upkeep.addAction("Restore…", self._transfers.restore).setObjectName("restore")
@@ -88,7 +87,7 @@ class RecordsPane(QWidget):
             menu_button("Export all", "export-variant", exports),
             menu_button("Upkeep", "database-outline", upkeep),
         )
-        self._administrators: list[QWidget | QAction] = [
+        self._for_administrators: list[QWidget | QAction] = [
             buttons[0],
             self.keep_images,
             *(each for each in upkeep.actions() if each.objectName() in ("back_up", "restore")),
@@ -121,7 +120,7 @@ class RecordsPane(QWidget):
     def _follow_role(self) -> None:
         is_administrator = self._work.archive.role is Role.ADMINISTRATOR
         self.delete.setEnabled(is_administrator)
-        for each in self._administrators:
+        for each in self._for_administrators:
             each.setEnabled(is_administrator)
 
     def _reload(self) -> None:
@@ -196,10 +195,8 @@ class RecordsPane(QWidget):
         def submit() -> None:
             if word.text().strip().lower() != "delete":
                 raise InputError("Type the word delete to go on.")
-            if (
-                self._work.filing.visit_id in [visit.id for visit in visits]
-                or self._work.filing.hold.picked == patient.key
-            ):
+            filing = self._work.filing
+            if filing.visit_id in [visit.id for visit in visits] or filing.hold.picked == patient.key:
                 self._work.visit.clear()
             self._work.archive.change(lambda records, _: records.begin_deleting(patient.key), finish)
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.parts import column, configured, label
@@ -74,5 +75,5 @@ class PatientList(QWidget):
         if len(found) > _MOST_SHOWN:
             self.note.setText(f"The {_MOST_SHOWN} seen last. Type to find others.")
         else:
-            self.note.setText(f"{len(found)} patient{'s' * (len(found) != 1)}")
+            self.note.setText(count_of(len(found), "patient"))
         self.chosen.emit()

@@ -100,7 +100,9 @@ class SignedReport(QDialog):
     def _show(self) -> None:
         revision = self._visit.revisions[self.revisions.currentData() - 1]
         self.view.show_pdf((self._copies or self._pdfs)[revision.number], first_page_only=False)
-        text = f"Signed by {revision.signed_by}." + f" Amended because: {revision.reason}" * bool(revision.reason)
+        text = f"Signed by {revision.signed_by}."
+        if revision.reason:
+            text += f" Amended because: {revision.reason}"
         if revision is self._visit.standing:
             self.notice.say(text, "ok")
         else:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import vault
 from bodyscan_gui.records.folder import default_folder
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
@@ -118,7 +119,7 @@ class Transfers:
             if archive.login:
                 archive.keep_up()
             archive.changed.emit()
-            self._tell(f"The records are now those of {path.name}, with {count} visit{'s' * (count != 1)}.")
+            self._tell(f"The records are now those of {path.name}, with {count_of(count, 'visit')}.")
 
         def submit() -> None:
             typed = passphrase.text()
@@ -128,7 +129,7 @@ class Transfers:
             self._work.jobs.submit(Lane.RECORDS, lambda progress: work(typed, progress), finish, title="Restoring")
 
         text = "It replaces all the records. The present ones are kept among the automatic backups."
-        items = [captioned("Passphrase", passphrase)] * (not salvage and vault.is_encrypted(path))
+        items = [captioned("Passphrase", passphrase)] if not salvage and vault.is_encrypted(path) else []
         FormDialog(self._parent, title, text, "Restore", submit, *items).open()
 
     def _export(self, name: str, visit_id: str | None) -> None:

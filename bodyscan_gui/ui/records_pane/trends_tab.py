@@ -11,7 +11,7 @@ from bodyscan_gui.core.quantities import COMPOSITION_NAMES, with_one_waist
 from bodyscan_gui.followup.change import Verdict
 from bodyscan_gui.followup.history import History, Trend
 from bodyscan_gui.report import trend_text
-from bodyscan_gui.report.trend_chart import Inks, Points, draw_key, draw_trend
+from bodyscan_gui.report.trend_chart import ChartColours, Points, draw_key, draw_trend
 from bodyscan_gui.report.units import Units, label_with_unit
 from bodyscan_gui.ui.look.colours import colours
 from bodyscan_gui.ui.records_pane.dossier import Dossier
@@ -23,7 +23,7 @@ from bodyscan_gui.ui.widgets.parts import OneLine, button, column, configured, l
 _PX_PER_POINT = 1.5
 _TEXT_PX = 11
 _ACROSS, _CHARTS = 3, 6
-VERDICT_TONES = {
+_VERDICT_TONES = {
     Verdict.REAL: "accent",
     Verdict.MEASURED: "accent",
     Verdict.INFERRED: "review",
@@ -32,21 +32,21 @@ VERDICT_TONES = {
 
 
 class _Drawing(QWidget):
-    """A `trend_chart.Surface`, while it paints."""
+    """A `trend_chart.ChartCanvas`, while it paints."""
 
     _painter: QPainter
 
     def paintEvent(self, event: QPaintEvent) -> None:
         scheme = colours()
-        inks = Inks(scheme.card, scheme.line, scheme.accent, scheme.accent_soft, scheme.well, "#d98a00")
+        palette = ChartColours(scheme.card, scheme.line, scheme.accent, scheme.accent_soft, scheme.well, "#d98a00")
         with QPainter(self) as self._painter:
             self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             font = self._painter.font()
             font.setPixelSize(_TEXT_PX)
             self._painter.setFont(font)
-            self.draw(self.width() / _PX_PER_POINT, self.height() / _PX_PER_POINT, inks)
+            self.draw(self.width() / _PX_PER_POINT, self.height() / _PX_PER_POINT, palette)
 
-    def draw(self, width: float, height: float, inks: Inks) -> None:
+    def draw(self, width: float, height: float, palette: ChartColours) -> None:
         raise NotImplementedError
 
     def line(self, points: Points, colour: str, weight: float, dash: Sequence[float] = ()) -> None:
@@ -82,16 +82,16 @@ def _polygon(points: Points) -> QPolygonF:
 class TrendPlot(_Drawing):
     shown: tuple[Trend, Units] | None = None
 
-    def draw(self, width: float, height: float, inks: Inks) -> None:
+    def draw(self, width: float, height: float, palette: ChartColours) -> None:
         if self.shown:
-            draw_trend(self, (0, 0, width - 2, height), *self.shown, inks)
+            draw_trend(self, (0, 0, width - 2, height), *self.shown, palette)
 
 
 class _Key(_Drawing):
     trends: Sequence[Trend] = ()
 
-    def draw(self, width: float, height: float, inks: Inks) -> None:
-        draw_key(self, 2, height / 2, self.trends, inks)
+    def draw(self, width: float, height: float, palette: ChartColours) -> None:
+        draw_key(self, 2, height / 2, self.trends, palette)
 
 
 class TrendCard(QWidget):
@@ -115,7 +115,7 @@ class TrendCard(QWidget):
             least = trend_text.format_least(change, units)
             self.verdict.setText(trend_text.verdict_of(change))
             self.verdict.setToolTip(least and f"A change is real beyond {least}.")
-            restyle(self.verdict, "tone", VERDICT_TONES.get(change.verdict, ""))
+            restyle(self.verdict, "tone", _VERDICT_TONES.get(change.verdict, ""))
         self.plot.shown = (trend, units)
         self.plot.update()
 

@@ -84,7 +84,7 @@ class VisitsTab(QWidget):
             for name in (WEIGHT, self._work.settings.waist_site.quantity, "fat_pct")
         ]
         sources = list(dict.fromkeys([*sources, *(each.method.label for each in visit.measurements)]))
-        state = visit.state + ", on screen" * (visit.id == self._work.filing.visit_id)
+        state = f"{visit.state}, on screen" if visit.id == self._work.filing.visit_id else visit.state
         return [format_day(visit.date), state, ", ".join(sources), *values]
 
     def _offer(self) -> None:

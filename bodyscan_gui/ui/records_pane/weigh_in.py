@@ -16,7 +16,7 @@ from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.intake.units import parse_weight_kg
 from bodyscan_gui.report import course_text
 from bodyscan_gui.report.units import unit_of
-from bodyscan_gui.ui.records_pane.forms import read_date
+from bodyscan_gui.ui.records_pane.forms import label_with_birth, read_date
 from bodyscan_gui.ui.records_pane.patient_list import PatientList
 from bodyscan_gui.ui.state.details import with_unit
 from bodyscan_gui.ui.state.jobs import Lane, Latest
@@ -56,7 +56,7 @@ class WeighInDialog(FormDialog):
         patients.setVisible(not patient_key)
         checked.hide()
         for box in (weight, date):
-            box.textEdited.connect(self._look_ahead)
+            box.textEdited.connect(self._preview)
         patients.search.textChanged.connect(lambda: self._load(""))
         patients.chosen.connect(self._follow_search)
         for signal in (patients.table.currentItemChanged, patients.table.itemClicked):
@@ -77,8 +77,8 @@ class WeighInDialog(FormDialog):
             return False
         if watched is self.patients.table:
             self._take_pick()
-        is_open = not (self._wanted or self.patients.is_searching)
-        (self.patients.table if is_open else self.weight).setFocus()
+        must_pick = not (self._wanted or self.patients.is_searching)
+        (self.patients.table if must_pick else self.weight).setFocus()
         return True
 
     def _follow_search(self) -> None:
@@ -95,7 +95,7 @@ class WeighInDialog(FormDialog):
         self._wanted, self._known = key, None
         self.who.setText("" if key else "Find the patient")
         self.last.setText("")
-        self._look_ahead()
+        self._preview()
 
         def read(records: "Records") -> "tuple[PatientRecord, Care]":
             return records.patients.get(key), records.course.care_of(key)
@@ -105,19 +105,19 @@ class WeighInDialog(FormDialog):
 
     def _show(self, known: "tuple[PatientRecord, Care]") -> None:
         self._known, (patient, care) = known, known
-        born, hidden = patient.identity.born_text, patient.hide_sensitive
-        self.who.setText(patient.identity.label + f", born {born}" * bool(born))
+        hidden = patient.hide_sensitive
+        self.who.setText(label_with_birth(patient.identity))
         self.weight.setEchoMode(QLineEdit.EchoMode.Password if hidden else QLineEdit.EchoMode.Normal)
         last = course_text.last_weight_text(care.course, self._work.settings.units) or "No weight on record yet."
         self.last.setText("This patient's weight stays off the screen." if hidden else last)
-        self._look_ahead()
+        self._preview()
 
     def _typed(self) -> Weighing:
         weight_kg = parse_weight_kg(with_unit(WEIGHT, self.weight.text(), self._work.settings.units))
         return Weighing(read_date(self.date.text()), weight_kg)
 
-    def _look_ahead(self) -> None:
-        """What the weight would mean, while it is typed."""
+    def _preview(self) -> None:
+        """Show the change and any flags while the weight is typed."""
         self.notice.say("")
         self.checked.setChecked(False)
         self.checked.hide()
@@ -135,7 +135,7 @@ class WeighInDialog(FormDialog):
             after = course.with_weights([weighing])
             flags = course_text.flag_texts(after.loss, units)
             if self._known[0].hide_sensitive:
-                self.outlook.say("This raises a flag for the clinician: see the record." * bool(flags), "review")
+                self.outlook.say("This raises a flag for the clinician: see the record." if flags else "", "review")
                 return
             step = course_text.step_text(course.weighings[-1], weighing, units)
             loss = [course_text.loss_text(after.loss, units)] if after.loss and len(after.weighings) > 2 else []

@@ -43,12 +43,11 @@ class OutcomesDialog(SettingsDialog):
             return
         self._outcomes = outcomes
         firsts = {each.treatment: each for each in reversed(outcomes)}
-        self.table.fill(
-            (each, (each.treatment * (firsts[each.treatment] is each), *outcome_cells(each))) for each in outcomes
-        )
+        names = [each.treatment if firsts[each.treatment] is each else "" for each in outcomes]
+        self.table.fill((each, (name, *outcome_cells(each))) for each, name in zip(outcomes, names, strict=True))
         for item in self.table.items_shown:
             embolden(item, 0, 4)
-        self.notice.say(NOTHING_YET * (not outcomes))
+        self.notice.say("" if outcomes else NOTHING_YET)
 
     def _print(self) -> None:
         outcomes, options = self._outcomes, self.work.settings.page_options
@@ -61,9 +60,8 @@ class OutcomesDialog(SettingsDialog):
         self.work.archive.ask(draw, lambda pdf: ask_and_print(self, self.work, pdf) if isValid(self) else None)
 
     def _save(self, suffix: str, kind: str) -> None:
-        if not (
-            path := ask_where_to_save(self, "Save the outcomes", f"Outcomes {datetime.date.today()}{suffix}", kind)
-        ):
+        path = ask_where_to_save(self, "Save the outcomes", f"Outcomes {datetime.date.today()}{suffix}", kind)
+        if not path:
             return
         options = self.work.settings.page_options
 

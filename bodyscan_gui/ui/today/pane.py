@@ -105,8 +105,8 @@ class TodayPane(QWidget):
         self.overdue = _List(
             "Overdue", "Nobody is overdue.", {"Due": 104, "Why": 96}, {**record, "Next date…": self._book}
         )
-        left_over = column(self.unsigned, self.overdue, gap=14, grows=[self.unsigned, self.overdue])
-        lists = row(self.today, left_over, gap=14, grows=[self.today, left_over])
+        backlog = column(self.unsigned, self.overdue, gap=14, grows=[self.unsigned, self.overdue])
+        lists = row(self.today, backlog, gap=14, grows=[self.today, backlog])
         head = frame(row(4, self._day, None, self.weigh_button, self.outcomes_button))
         self.setLayout(column(head, self.notice, lists, gap=12, grows=[lists]))
         self.setFocusProxy(self.today)
@@ -152,7 +152,7 @@ class TodayPane(QWidget):
 
     def _explain(self, problem: str) -> None:
         archive = self._work.archive
-        self._problem = problem * (archive.stop is None and not archive.away)
+        self._problem = "" if archive.stop or archive.away else problem
         self.notice.say(self._problem, "failed")
 
     def _show_day(self) -> None:
@@ -171,7 +171,7 @@ class TodayPane(QWidget):
         if self.notice.text == self._problem:
             self.notice.say("")
         expected = sum(each.state == "Expected" for each in lists.today)
-        count = f"{len(lists.today) - expected} seen, {expected} to come" * bool(lists.today)
+        count = f"{len(lists.today) - expected} seen, {expected} to come" if lists.today else ""
         self.today.show_entries(lists.today, lambda entry: (entry.identity.born_text, entry.state), count)
         self.unsigned.show_entries(lists.unsigned, dated, counted(len(lists.unsigned), lists.unsigned_count))
         self.overdue.show_entries(lists.overdue, dated, counted(len(lists.overdue), lists.overdue_count))
