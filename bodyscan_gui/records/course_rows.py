@@ -84,12 +84,17 @@ def as_text(day: datetime.date | None) -> str | None:
     return day.isoformat() if day else None
 
 
+def read_weigh_ins(db: Connection, key: str) -> tuple[Weighing, ...]:
+    rows = db.execute(_WEIGH_INS, {"key": key})
+    return tuple(Weighing(datetime.date.fromisoformat(date), weight_kg) for date, weight_kg in rows)
+
+
 def read_course(db: Connection, key: str) -> Course:
     """Without the visits' weights."""
     given, day = {"key": key}, datetime.date.fromisoformat
     row = db.execute(_CARE, given).first()
     return Course(
-        tuple(Weighing(day(date), weight_kg) for date, weight_kg in db.execute(_WEIGH_INS, given)),
+        read_weigh_ins(db, key),
         tuple(map(_treatment, db.execute(_TREATMENTS, given))),
         Goal(day(row.goal_date), row.goal_name, row.goal_value) if row and row.goal_date else None,
         row.height_cm if row else None,

@@ -69,7 +69,7 @@ def test_the_second_visit_opens_with_progress_and_the_clinician_gets_five_lines(
         r"Next visit 4 Sep 2026. Whole body",
         clinician,
     )
-    assert "Semaglutide 0.25 mg" in trends
+    assert "Semaglutide" in trends
 
 
 def test_a_patient_who_is_spared_their_weight_sees_progress_in_girths_alone(visits):

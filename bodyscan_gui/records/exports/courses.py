@@ -1,15 +1,17 @@
 """Every patient's weights and treatments as a table, and the clinic's outcomes as a table or a page."""
 
 import datetime
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from bodyscan_gui.core.quantities import WAIST_NAMES
 from bodyscan_gui.followup.outcomes import THRESHOLDS_PCT, TreatmentOutcome
 from bodyscan_gui.intake.table_writer import Row, write_table
-from bodyscan_gui.records.course_rows import Care, read_care
+from bodyscan_gui.records.course_rows import read_care
+from bodyscan_gui.records.database import Connection
 from bodyscan_gui.records.exports.source import each_patient, patient_keys, require_export_path
 from bodyscan_gui.records.patients import PatientRecord
+from bodyscan_gui.records.revisions import VisitRecord
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.report.options import ReportOptions
 from bodyscan_gui.support.files import FilePath, write_bytes
@@ -53,19 +55,14 @@ def export_courses(
     """
     require_export_path(records, out, overwrite)
     keys = patient_keys(records, patient_key)
-
-    def rows() -> Iterator[Row]:
-        for patient, visits in each_patient(records, keys, progress):
-            with records.database.reading() as db:
-                care = read_care(db, patient.key, visits)
-            yield from _course_rows(patient, care)
-
-    write_table(out, _COURSE_COLUMNS, rows(), encoding="utf-8-sig")
+    rows = chain.from_iterable(each_patient(records, keys, progress, _course_rows))
+    write_table(out, _COURSE_COLUMNS, rows, encoding="utf-8-sig")
     records.audit.note(f"Exported the weights and treatments of {count_of(len(keys), 'patient')}", patient_key)
     return len(keys)
 
 
-def _course_rows(record: PatientRecord, care: Care) -> list[Row]:
+def _course_rows(db: Connection, record: PatientRecord, visits: list[VisitRecord]) -> list[Row]:
+    care = read_care(db, record.key, visits)
     who, course = record.identity, care.course
     events: list[Row] = [{"date": each.date, "weight_kg": round(each.weight_kg, 2)} for each in course.weighings]
     for each in course.treatments:

@@ -3,17 +3,19 @@
 import re
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.followup.loss import Weighing
 from bodyscan_gui.records import tables
 from bodyscan_gui.records.chain import now
-from bodyscan_gui.records.course_rows import read_course
-from bodyscan_gui.records.database import upsert
+from bodyscan_gui.records.course_rows import read_weigh_ins
+from bodyscan_gui.records.database import Connection, upsert
 from bodyscan_gui.records.exports.dicom import dicom_name
 from bodyscan_gui.records.exports.observations import (
     Json,
@@ -36,6 +38,13 @@ from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, silent
 
 _RECORD_NUMBER = {"coding": [{"system": "http://terminology.hl7.org/CodeSystem/v2-0203", "code": "MR"}]}
+_THEIR_VISITS = select(tables.visits.c.id).where(tables.visits.c.patient == bindparam("key")).correlate(None)
+_EXPORTED = (
+    select(fhir_exported, tables.visits.c.id)
+    .outerjoin(tables.visits, tables.visits.c.id == fhir_exported.c.visit)
+    .where((fhir_exported.c.patient == bindparam("key")) | fhir_exported.c.visit.in_(_THEIR_VISITS))
+)
+"""What went out under a patient, or of visits that are now theirs. `id` is null if there is no such visit."""
 
 
 def export_fhir(
@@ -69,13 +78,13 @@ def export_fhir(
     id_system = clinics_id_system(records) if id_system is None else _checked_uri(id_system)
     patient_key = records.visits.get(visit_id).patient_key if visit_id else patient_key
     head = {"resourceType": "Bundle", "id": str(uuid.uuid4()), "type": "transaction", "timestamp": now()}
-    ledger, separator = _Ledger(records, visit_id, is_of_everybody=patient_key is None), b"\n"
+    ledger, separator = _Ledger(visit_id, is_of_everybody=patient_key is None), b"\n"
     # Entry by entry, since a clinic's whole bundle would not fit in memory.
     with spooling(out) as file:
         file.write(msgspec.json.encode(head)[:-1] + b',"entry":[')
-        for patient, visits in each_patient(records, patient_keys(records, patient_key), progress):
-            if observations := list(ledger.observations(patient.key, visits)):
-                entries = [_patient_entry(patient, visits, id_system), *map(_put, observations)]
+        for each in each_patient(records, patient_keys(records, patient_key), progress, _read_patient):
+            if observations := list(ledger.observations(each)):
+                entries = [_patient_entry(each.record, each.visits, id_system), *map(_put, observations)]
                 file.write(separator + b",\n".join(map(msgspec.json.encode, entries)))
                 separator = b",\n"
         if separator == b"\n":
@@ -99,29 +108,35 @@ def set_id_system(records: Records, uri: str) -> None:
         write_setting(db, "id_system", _checked_uri(uri))
 
 
+class _Patient(NamedTuple):
+    record: PatientRecord
+    visits: list[VisitRecord]
+    weigh_ins: tuple[Weighing, ...]
+    exported: Sequence[Any]
+    """The rows of `_EXPORTED`."""
+
+
+def _read_patient(db: Connection, record: PatientRecord, visits: list[VisitRecord]) -> _Patient:
+    return _Patient(record, visits, read_weigh_ins(db, record.key), db.execute(_EXPORTED, {"key": record.key}).all())
+
+
 class _Ledger:
     """Compares each visit with what earlier exports said of it, so that whatever it has dropped is withdrawn."""
 
-    def __init__(self, records: Records, only_visit: str | None, is_of_everybody: bool) -> None:
-        self._records, self._only_visit, self._is_of_everybody = records, only_visit, is_of_everybody
+    def __init__(self, only_visit: str | None, is_of_everybody: bool) -> None:
+        self._only_visit, self._is_of_everybody = only_visit, is_of_everybody
         self.changed: list[dict[str, str]] = []
         self.count = 0
 
-    def observations(self, patient_key: str, visits: list[VisitRecord]) -> Iterator[Json]:
-        own = {visit.id: visit for visit in visits}
-        query = (
-            select(fhir_exported, tables.visits.c.id)
-            .outerjoin(tables.visits, tables.visits.c.id == fhir_exported.c.visit)
-            .where((fhir_exported.c.patient == patient_key) | fhir_exported.c.visit.in_(own))
-        )
-        with self._records.database.reading() as db:
-            # In everybody's export, a visit that was moved comes with its new patient.
-            before = {
-                row.visit: (row.patient, row.observations)
-                for row in db.execute(query)
-                if row.visit in own or not (row.id and self._is_of_everybody)
-            }
-            weighed = weigh_in_observations(patient_key, read_course(db, patient_key).weighings)
+    def observations(self, patient: _Patient) -> Iterator[Json]:
+        patient_key, own = patient.record.key, {visit.id: visit for visit in patient.visits}
+        # In everybody's export, a visit that was moved comes with its new patient.
+        before = {
+            row.visit: (row.patient, row.observations)
+            for row in patient.exported
+            if row.visit in own or not (row.id and self._is_of_everybody)
+        }
+        weighed = weigh_in_observations(patient_key, patient.weigh_ins)
         for visit_id in dict.fromkeys((*own, *weighed, *before)):
             if self._only_visit not in (None, visit_id):
                 continue

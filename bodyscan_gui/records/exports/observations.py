@@ -34,6 +34,7 @@ def observations_of(visit: VisitRecord) -> dict[str, Json]:
     assert summary is not None
     status = "preliminary" if revision.signed_at is None else "final" if revision.number == 1 else "amended"
     doubts = [{"text": each.text} for each in summary.messages if each.status is Status.REVIEW]
+    device = {"display": _device(summary)}
     made, whose = {}, (visit.id, visit.patient_key, visit.date)
     for key, estimate in _values(summary, set(summary.patient.measured) <= set(visit.measurements)):
         method, name = key.split(" ", 1)
@@ -43,7 +44,7 @@ def observations_of(visit: VisitRecord) -> dict[str, Json]:
             status=status,
             issued=revision.signed_at,
             performer=revision.signed_by and [{"display": revision.signed_by}],
-            device=is_estimate and {"display": _device(summary)},
+            device=is_estimate and device,
             note=is_estimate and [{"text": "An estimate, with its 90 % interval as components."}, *doubts],
             component=is_estimate and [_bound(name, end, getattr(estimate, end)) for end in ("low", "high")],
         )

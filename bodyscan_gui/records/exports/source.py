@@ -1,11 +1,13 @@
 """What the exports share: checking the output's path, and finding and reading the patients."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import func, select
 
 from bodyscan_gui.errors import InputError
+from bodyscan_gui.records.database import Connection
 from bodyscan_gui.records.patients import PatientRecord, find_patient
 from bodyscan_gui.records.revisions import VisitRecord, select_visits
 from bodyscan_gui.records.roles import Role
@@ -15,6 +17,7 @@ from bodyscan_gui.records.tables import patients, revisions, visits
 from bodyscan_gui.support.files import FilePath, require_free
 from bodyscan_gui.support.progress import Progress
 
+T = TypeVar("T")
 _PATIENTS_A_STEP = 25
 
 
@@ -41,14 +44,17 @@ def patient_keys(records: Records, only: str | None) -> list[str]:
 
 
 def each_patient(
-    records: Records, keys: list[str], progress: Progress
-) -> Iterator[tuple[PatientRecord, list[VisitRecord]]]:
-    """A few in each transaction, so that a long export keeps nobody from saving."""
+    records: Records,
+    keys: list[str],
+    progress: Progress,
+    read: Callable[[Connection, PatientRecord, list[VisitRecord]], T],
+) -> Iterator[T]:
+    """Yield what `read` makes of each patient. A transaction takes a few, so that others can save meanwhile."""
     for at in range(0, len(keys), _PATIENTS_A_STEP):
         progress(at / len(keys), "Exporting")
         some: dict[str, list[VisitRecord]] = {key: [] for key in keys[at : at + _PATIENTS_A_STEP]}
         with records.database.reading() as db:
-            found = [patient for key in some if (patient := find_patient(db, key))]
             for visit in select_visits(db, visits.c.patient.in_(some), layout=StoredNumbers):
                 some[visit.patient_key].append(visit)
-        yield from ((patient, some[patient.key]) for patient in found)
+            found = [read(db, patient, theirs) for key, theirs in some.items() if (patient := find_patient(db, key))]
+        yield from found

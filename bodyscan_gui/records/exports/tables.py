@@ -1,7 +1,9 @@
 """Visits as a table: one for the clinic, and one for research that names nobody."""
 
+import gc
 import secrets
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from bodyscan_gui.core.measured import MEASURABLE
 from bodyscan_gui.core.quantities import QUANTITIES, READINGS, TYPED_NAMES
@@ -65,16 +67,29 @@ def export_visits(
 
     def rows() -> Iterator[Row]:
         nonlocal count
-        for patient, visits in each_patient(records, keys, progress):
+        for patient, visits in each_patient(records, keys, progress, lambda _, patient, visits: (patient, visits)):
             made = _research_rows(visits) if research else [_clinic_row(patient, visit) for visit in visits]
             count += len(made)
             yield from made
 
-    # Without the byte order mark, Excel reads names in the computer's own code page.
-    write_table(out, columns, rows(), encoding="utf-8" if research else "utf-8-sig")
+    with _collector_paused():
+        # Without the byte order mark, Excel reads names in the computer's own code page.
+        write_table(out, columns, rows(), encoding="utf-8" if research else "utf-8-sig")
     table = "research table" if research else "table"
     records.audit.note(f"Exported a {table} of {count_of(count, 'visit')}", patient_key)
     return count
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The visits' many small objects set off passes over the whole heap, which find nothing to free."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _calibrated_names(records: Records) -> list[str]:
