@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from bodyscan_gui.core.views import PHOTO_KINDS, ViewKind
 from bodyscan_gui.segmentation.faces import head_box
@@ -32,6 +31,8 @@ def assign_kinds(odds: Sequence[Odds]) -> list[ViewKind]:
 
     Photos that fit no free place are repeated shots.
     """
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only the window needs it.
+
     places = [ViewKind.FRONT, ViewKind.BACK, ViewKind.SIDE, ViewKind.SIDE]
     costs = -np.log(np.reshape([[photo[kind] for kind in PHOTO_KINDS] for photo in odds], (-1, 3)) + 1e-9)
     costs[:, 0] -= 1  # Hardly any visit lacks a front view.

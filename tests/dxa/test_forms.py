@@ -33,12 +33,8 @@ def test_forms_without_a_true_scale_give_the_outline_and_claim_none(form, scan, 
     (found,) = read_dxa(WITHOUT_SCALE[form](scan.tissue, scan.bone, tmp_path))
     assert overlap(found.view.mask, scan.mask) > 0.94
     assert found.view.mm_per_px is None
-
-
-@pytest.mark.parametrize("form", ["Hologic page", "GE page"])
-def test_of_two_bodies_on_a_page_the_grey_soft_tissue_is_taken(form, scan, tmp_path):
-    (found,) = read_dxa(WITHOUT_SCALE[form](scan.tissue, scan.bone, tmp_path))
-    assert found.box.left > 90 + scan.tissue.shape[1] - 20
+    if form in ("Hologic page", "GE page"):  # Of their two bodies, the second is the grey soft tissue.
+        assert found.box.left > 90 + scan.tissue.shape[1] - 20
 
 
 def test_lungs_as_white_as_the_background_leave_no_hole(scan, tmp_path):

@@ -107,13 +107,13 @@ def test_a_picture_of_nobody_is_refused(pixels, cause):
         segment(pixels)
 
 
-def test_a_ready_mask_is_taken_as_it_is_without_loading_torch(tmp_path, truth):
+def test_a_ready_mask_is_taken_as_it_is_without_loading_the_networks(tmp_path, truth):
     cv2.imwrite(str(tmp_path / "mask.png"), truth.astype(np.uint8) * 255)
     script = (
         "import sys; from bodyscan_gui.intake.photos import read_photo;"
         "from bodyscan_gui.segmentation.segmenter import Segmenter;"
         "view = Segmenter(True).segment(read_photo(sys.argv[1]), None).view;"
-        "print(view.kind, view.mask.sum(), view.photo, 'torch' in sys.modules)"
+        "print(view.kind, view.mask.sum(), view.photo, 'onnxruntime' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "mask.png"], text=True)
     assert output.split() == ["front", str(truth.sum()), "None", "False"]
@@ -181,9 +181,9 @@ def test_an_outline_stays_where_the_photo_shows_no_edge(truth):
 
 
 def test_tidying_fills_a_covered_face_and_keeps_the_gap_inside_an_arm():
-    exposure = stand(arm_out=18, arm_forward=-15, arm_twist=80, elbow_bend=100)
-    x, y = exposure.keypoints_px[0].round().astype(int)
-    spoilt = exposure.mask.copy()
+    rendering = stand(arm_out=18, arm_forward=-15, arm_twist=80, elbow_bend=100)
+    x, y = rendering.keypoints_px[0].round().astype(int)
+    spoilt = rendering.mask.copy()
     spoilt[y - 15 : y + 15, x - 12 : x + 12] = False
     spoilt[5:9, 5:9] = True
-    assert iou(tidy(spoilt), exposure.mask) > 0.999
+    assert iou(tidy(spoilt), rendering.mask) > 0.999

@@ -57,7 +57,7 @@ def looks_like_a_body(piece: Mask) -> bool:
 
 
 def _search(pixels: Pixels, least_px: float, depth: int) -> Iterator[Box]:
-    whole = Box(0, 0, pixels.shape[1], len(pixels))
+    whole = Box(1, 1, pixels.shape[1] - 1, len(pixels) - 1)  # As `_panels` would give it.
     for background in backgrounds(pixels):
         level = contrast(pixels, background)
         inks = [level > 2 * background.noise, level > max(_CLEAR_CONTRAST, 3 * background.noise)]
