@@ -52,11 +52,11 @@ class Correction:
     people: Floats
 
     def estimates(self, pictured: Mapping[str, Estimate], shape: Floats) -> dict[str, Estimate]:
-        """From what the pictures alone say, which is what it was learned from."""
+        """`pictured` must be from the pictures alone, without typed tape, as in training."""
         inputs = np.concatenate([[pictured[name].value for name in MEASURE_NAMES], shape])
         learned = self.weights[0] + self.features(inputs[None])[0] @ self.weights[1:]
         learned += [pictured[name].value if name in MEASURE_NAMES else 0 for name in self.names]
-        halves = self.half_widths * fit_quality_of(pictured[QUALITY_MEASURE]) * self.features.strangeness(inputs[None])
+        halves = self.half_widths * fit_quality_of(pictured[QUALITY_MEASURE]) * self.features.novelty(inputs[None])
         return {
             name: Estimate(value, value - half, value + half)
             for name, value, half in zip(self.names, learned.tolist(), halves.tolist(), strict=True)
@@ -201,9 +201,8 @@ class Calibration:
         with reading(file, "a BodyScan calibration"):
             about, by_sex = unpack_learned(CALIBRATION, data or file.read_bytes(), file)
             corrections = {sex: _correction(own) for sex, own in by_sex.items()}
-            composition = {
-                key: CompositionCorrection.from_lists(own) for key, own in about.get("composition", {}).items()
-            }
+            stored = about.get("composition", {})
+            composition = {basis: CompositionCorrection.from_lists(own) for basis, own in stored.items()}
             pictures, version = Pictures(str(about["pictures"])), str(about["model_version"])
             predictor, chosen = about.get("predictor_version", ""), about.get("chosen_models", {})
             return cls(corrections, pictures, file.stem, version, composition, predictor, chosen)

@@ -31,7 +31,7 @@ def shift_terms(logits: Floats, is_male: Mask, centres: Floats, spreads: Floats)
 
 
 def moved_half_width(value: Floats, low: Floats, high: Floats, moved: Floats) -> Floats:
-    """Between an error that keeps its size, as percent fat's does, and one that keeps its share, as visceral fat's."""
+    """Scaled by the root of the shift: between a constant error, as in percent fat, and a proportional one."""
     return (high - low) / 2 * np.sqrt(moved / value)
 
 

@@ -22,8 +22,8 @@ _LARGEST_SHIFT, _HALVINGS = 3.0, 20
 _TYPO_MEDIANS = 5.0
 """About 3.4 standard deviations. A greater error counts as this much in the interval's width."""
 
-# The reference values that tell each share, best first. Shares are learned in this order.
-_TOLD_BY = {
+# The reference values that determine each share, best first. Shares are learned in this order.
+_REFERENCES = {
     Share.FAT_OF_WEIGHT: ("fat_pct", "fat_kg", "fmi", "ffm_kg", "ffmi", "lean_kg"),
     Share.BONE_OF_FAT_FREE: ("bmc_kg",),
     Share.LIMBS_OF_FAT: ("limb_fat_kg", "legs_fat_kg", "trunk_fat_kg"),
@@ -39,7 +39,7 @@ _TOLD_BY = {
     Share.VISCERAL_OF_TRUNK_FAT: ("vat_kg", "vat_area_cm2"),
     Share.SUBCUTANEOUS_OF_NON_VISCERAL_TRUNK_FAT: ("sat_kg",),
 }
-_EQUIVALENTS = (_TOLD_BY[Share.FAT_OF_WEIGHT], ("alm_kg", "almi"), ("vat_kg", "vat_area_cm2"))
+_EQUIVALENTS = (_REFERENCES[Share.FAT_OF_WEIGHT], ("alm_kg", "almi"), ("vat_kg", "vat_area_cm2"))
 """A reference for one of a group is a reference for the rest, and sizes their intervals too."""
 
 
@@ -49,9 +49,9 @@ def learn_composition(rows: pd.DataFrame, truth: pd.DataFrame) -> dict[str, Comp
     corrections, counts = {}, {}
     for basis, own in rows.groupby("basis"):
         known = _usable_truth(own, truth)
-        counts[f"{basis}"] = int(known.notna().groupby(own["subject"]).any().sum().max())
+        counts[str(basis)] = int(known.notna().groupby(own["subject"]).any().sum().max())
         if correction := _learn(own, known):
-            corrections[f"{basis}"] = correction
+            corrections[str(basis)] = correction
     few = ", ".join(f"{count:,} with {basis}" for basis, count in counts.items() if basis not in corrections)
     need = f"Calibrating composition needs {LEAST_COMPOSITION_PEOPLE} people with an estimate and a reference value"
     if not corrections:
@@ -85,8 +85,8 @@ def _learn(rows: pd.DataFrame, truth: pd.DataFrame) -> CompositionCorrection | N
         return tissues(expit(logits + np.eye(len(Share))[share, :, None] * shift), weight_kg, height_cm)[name]
 
     weights, truth = np.zeros((len(Share), 3)), truth[names].copy()
-    for share, told_by in _TOLD_BY.items():
-        if name := next((each for each in told_by if each in names), None):
+    for share, references in _REFERENCES.items():
+        if name := next((each for each in references if each in names), None):
             known = truth[name].notna().to_numpy()
             wanted = _solve(partial(shifted, share, name), truth[name].to_numpy())
             for other in (each for group in _EQUIVALENTS if name in group for each in group if each not in names):

@@ -48,17 +48,17 @@ def _learn_sex(rows: pd.DataFrame, truth: pd.DataFrame) -> Correction | None:
     features = Features.for_inputs(inputs, importance)
     design = features(inputs)
     targets = np.column_stack([truth[name] - (rows[name] if name in MEASURE_NAMES else 0) for name in names])
-    widths = rows["fit_quality"].to_numpy() * features.strangeness(inputs)
+    widths = rows["fit_quality"].to_numpy() * features.novelty(inputs)
 
     weights = np.zeros((1 + design.shape[1], len(names)))
     half_widths, mean_errors, counts = np.zeros((3, len(names)))
     for known, columns in with_same_gaps(targets):
         people = pd.factorize(subjects[known])[0]
         weights[:, columns], errors = ridge(design[known], targets[known][:, columns], people)
-        once_each = 1 / np.bincount(people)[people]
+        row_weights = 1 / np.bincount(people)[people]
         count = people.max() + 1
         # An interval is for one visit, so every row counts.
         relative = np.abs(errors) / widths[known, None]
         half_widths[columns] = np.quantile(relative, conformal_level(count), axis=0, method="inverted_cdf")
-        mean_errors[columns], counts[columns] = np.average(np.abs(errors), axis=0, weights=once_each), count
+        mean_errors[columns], counts[columns] = np.average(np.abs(errors), axis=0, weights=row_weights), count
     return Correction(tuple(names), features, weights, half_widths, mean_errors, counts)

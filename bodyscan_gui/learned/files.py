@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from bodyscan_gui.core.patient import Sex
-from bodyscan_gui.errors import InputError
 from bodyscan_gui.support.arrays import npz_bytes, read_npz
 from bodyscan_gui.support.files import require_known_format
 
 CALIBRATION, TRAINED_MODEL = "BodyScan calibration", "BodyScan trained model"
 _VERSIONS = {CALIBRATION: 3, TRAINED_MODEL: 2}
-_OLDEST_VERSION = 2
 
 BySex = Mapping[Sex, Mapping[str, Any]]
 
@@ -30,8 +28,6 @@ def unpack_learned(kind: str, data: bytes, file: Path) -> tuple[dict[str, Any], 
     if about["format"] != kind:
         raise ValueError("The file is of another kind.")
     require_known_format(file, int(about["format_version"]), _VERSIONS[kind])
-    if int(about["format_version"]) < _OLDEST_VERSION:
-        raise InputError(f"{file} was made by an earlier BodyScan: learn it again from the same two tables.")
     return about, {
         sex: {key.removeprefix(f"{sex}."): value for key, value in stored.items() if key.startswith(f"{sex}.")}
         for sex in Sex

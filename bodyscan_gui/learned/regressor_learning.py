@@ -55,7 +55,7 @@ class TrainingSet:
         return pd.factorize(self.subjects)[0]
 
     @property
-    def once_each(self) -> Floats:
+    def row_weights(self) -> Floats:
         """Row weights that count every person once."""
         return 1 / np.bincount(self.people)[self.people]
 
@@ -88,7 +88,7 @@ def fit(
         for blank, sample in zip(blanks, samples, strict=True)
     ]
     if method is TrainingMethod.NETWORK:
-        weighted = [(x, y, sample.once_each) for (x, y), sample in zip(standard, samples, strict=True)]
+        weighted = [(x, y, sample.row_weights) for (x, y), sample in zip(standard, samples, strict=True)]
         learned = train_networks(weighted, seed, progress)
     else:
         progress(0, "Fitting the linear maps")
@@ -97,9 +97,9 @@ def fit(
 
 
 def _scaled_for(sample: TrainingSet) -> Regressor:
-    """Without layers."""
+    """A regressor with the sample's centres and scales, and no layers yet."""
     inputs, targets = sample.inputs.to_numpy(float), sample.targets.to_numpy(float)
-    # The later a shape score, the less of the body it moves and the more of it is noise, so the less it may count.
+    # The later a shape score, the more of it is noise, so the more it is scaled down.
     is_shape = sample.inputs.columns.str.startswith("shape_")
     shape_scales = _FIRST_SHAPE_SCALE * (1 + (is_shape.cumsum() - 1) / _SHAPE_HALF_RANK)
     scale = np.where(is_shape, shape_scales, _spread(inputs))
@@ -126,9 +126,8 @@ def folds_of(sample: TrainingSet, seed: int) -> Indices:
 def left_out(sample: TrainingSet, method: TrainingMethod, seed: int, progress: Progress = silent) -> Floats:
     """(value, low and high; rows; targets): each row by a regressor, and intervals, from the other folds' people."""
     folds, values = folds_of(sample, seed), np.empty(sample.targets.shape)
-    for fold, regressor in enumerate(
-        fit([sample.rows(folds != fold) for fold in range(FOLDS)], method, seed, progress)
-    ):
+    regressors = fit([sample.rows(folds != fold) for fold in range(FOLDS)], method, seed, progress)
+    for fold, regressor in enumerate(regressors):
         values[folds == fold] = regressor(sample.inputs[folds == fold].to_numpy(float))
     halves = np.empty_like(values)
     for fold in range(FOLDS):
@@ -146,11 +145,11 @@ def interval_sizes(sample: TrainingSet, left_out_values: Floats) -> tuple[Floats
         errors = np.abs(left_out_values[known, column] - own.targets[name].to_numpy())
         count = own.people.max() + 1
         # The likeliest power under Laplace errors, held near zero until there are people enough to show it.
-        relative = own.weight_kg / np.exp(np.average(np.log(own.weight_kg), weights=own.once_each))
-        mean_errors = np.average(errors / relative ** _POWERS[:, None], axis=1, weights=own.once_each)
+        relative = own.weight_kg / np.exp(np.average(np.log(own.weight_kg), weights=own.row_weights))
+        mean_errors = np.average(errors / relative ** _POWERS[:, None], axis=1, weights=own.row_weights)
         power = _POWERS[np.argmin(count * np.log(mean_errors + 1e-12) + _POWERS**2 / 2)]
         level = conformal_level(count)
-        width = np.quantile(errors / own.weight_kg**power, level, weights=own.once_each, method="inverted_cdf")
+        width = np.quantile(errors / own.weight_kg**power, level, weights=own.row_weights, method="inverted_cdf")
         sizes.append((width, power))
     widths, powers = np.array(sizes).T
     return widths, powers

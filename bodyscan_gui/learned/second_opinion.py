@@ -1,4 +1,4 @@
-"""What a network said of one visit's picture. It needs neither the network nor the photo to join a result."""
+"""A BMI network's estimate for one visit. Adding it to a result needs neither the network nor the photo."""
 
 import math
 from dataclasses import dataclass, replace

@@ -77,7 +77,7 @@ class TrainedModel:
         return f"{self.name} ({self.provenance.method}, {self.provenance.people} people, {self.digest})"
 
     def apply(self, result: Result) -> Result:
-        """A model that gives any composition replaces all of it: two scanners' scales never share a report."""
+        """A model that gives any composition replaces all of it, so that no report mixes two scanners' scales."""
         patient = result.patient
         if result.shape is None or not result.values:
             return result
@@ -182,7 +182,7 @@ def derivations(weight_kg: Any, height_cm: Any) -> tuple[tuple[str, str, Callabl
 
 
 def with_derived(values: Mapping[str, Estimate], weight_kg: float, height_cm: float) -> dict[str, Estimate]:
-    """Adds what is lacking."""
+    """Add the values that follow from these, such as fat mass from percent fat."""
     values = dict(values)
     for name, source, rule in derivations(weight_kg, height_cm):
         if name not in values and (known := values.get(source)):

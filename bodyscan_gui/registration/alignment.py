@@ -96,7 +96,7 @@ class _Search:
     def __init__(self, points: Floats, normals: Floats, template: Template) -> None:
         self._points, self._normals, self._tree = points, normals, KDTree(points)
         self._size_m = template.size_m
-        # A body is all there, so its height gives its scale; left free, a slim one would be zoomed to fit in girth.
+        # A body is scanned whole, so its height gives its scale; left free, a slim one would be zoomed to fit in girth.
         self._zooms = _ZOOMS[:1] if template.model else _ZOOMS
         self._damping = np.diag(np.where(np.arange(7) == 3, 100 if template.model else 3e-4, 3e-4))
         steady = template.is_fitted
@@ -107,7 +107,7 @@ class _Search:
         self._template_normals = face_normals(template.vertices, faces)[chosen]
 
     def starts(self) -> tuple[Floats, Floats, Floats]:
-        """Crown on crown, with each of the file's axes and the scan's own as the way up."""
+        """Candidates with the crowns aligned, and each of the file's axes and the scan's principal axes as up."""
         own = np.linalg.eigh(np.cov(self._points.T))[1].T
         axes = np.vstack([np.eye(3), own[np.abs(own).max(axis=1) < 0.95]])
         turns = Rotation.from_rotvec(np.outer(np.arange(_TURNS) * 2 * np.pi / _TURNS, [0, 1, 0]))
@@ -125,23 +125,23 @@ class _Search:
     def step(
         self, rotations: Floats, scales: Floats, shifts: Floats, count: int
     ) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each candidate moved on, and its cost before the move."""
+        """One Gauss-Newton step for each candidate, and its cost before the step."""
         targets, middle = self.template_points[:count], self.template_points.mean(axis=0)
         nearest = self._tree.query((targets - shifts[:, None]) @ rotations / scales[:, None, None], eps=0.5)[1]
         back = rotations.transpose(0, 2, 1)
-        places, normals = (
-            scales[:, None, None] * self._points[nearest] @ back + shifts[:, None],
-            self._normals[nearest] @ back,
-        )
-        gaps, arms = (targets - places) / self._size_m, (places - middle) / self._size_m
+        places = scales[:, None, None] * self._points[nearest] @ back + shifts[:, None]
+        normals = self._normals[nearest] @ back
+        gaps, levers = (targets - places) / self._size_m, (places - middle) / self._size_m
         facing = (normals * self._template_normals[:count]).sum(axis=2).clip(0)
         far = (gaps**2).sum(axis=2) / 0.05**2
-        rows = np.dstack([np.cross(arms, normals), (arms * normals).sum(axis=2), normals])
+        rows = np.dstack([np.cross(levers, normals), (levers * normals).sum(axis=2), normals])
         weighted = (rows * (facing / (1 + far / 4))[..., None]).transpose(0, 2, 1) / count
-        pulls = weighted @ (gaps * normals).sum(axis=2, keepdims=True)
-        moves = np.linalg.solve(weighted @ rows + self._damping, pulls)[..., 0]
-        turns, zooms = Rotation.from_rotvec(moves[:, :3]).as_matrix(), np.exp(moves[:, 3])
-        shifts = middle + zooms[:, None] * np.einsum("cij,cj->ci", turns, shifts - middle) + self._size_m * moves[:, 4:]
+        gradient = weighted @ (gaps * normals).sum(axis=2, keepdims=True)
+        updates = np.linalg.solve(weighted @ rows + self._damping, gradient)[..., 0]
+        turns, zooms = Rotation.from_rotvec(updates[:, :3]).as_matrix(), np.exp(updates[:, 3])
+        shifts = (
+            middle + zooms[:, None] * np.einsum("cij,cj->ci", turns, shifts - middle) + self._size_m * updates[:, 4:]
+        )
         return turns @ rotations, zooms * scales, shifts, 1 - (facing**2 / (1 + far)).mean(axis=1)
 
     def _crown(self, points: Floats) -> Floats:

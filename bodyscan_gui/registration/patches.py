@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from bodyscan_gui.registration.skin import area_vectors, sample_surface
 from bodyscan_gui.support.arrays import Floats, Indices, Mask
 
-_LOOKS = trimesh.creation.icosphere(1).vertices
+_DIRECTIONS = trimesh.creation.icosphere(1).vertices
 """42 directions from which the surface is looked at."""
 _SAMPLES = 120_000
 _CELL = 0.012
@@ -55,8 +55,8 @@ def _votes_from_outside(vertices: Floats, faces: Indices, patch: Indices) -> Flo
     points, sampled = sample_surface(vertices, faces, _SAMPLES)
     points = ((points - points.mean(axis=0)) / (_CELL * np.sqrt(areas.sum()))).astype(np.float32)
     normals, votes = (vectors / areas[:, None])[sampled].astype(np.float32), np.zeros(patch.max() + 1)
-    for look in _LOOKS:
-        axes = trimesh.geometry.align_vectors(look, [0, 0, 1])[:3, :3].astype(np.float32)
+    for direction in _DIRECTIONS:
+        axes = trimesh.geometry.align_vectors(direction, [0, 0, 1])[:3, :3].astype(np.float32)
         across, up, towards = axes @ points.T
         cells = (across.astype(np.int32) % 1024) * 1024 + (up - up.min()).astype(np.int32) % 1024
         nearest = np.full(1024**2, -np.inf, np.float32)

@@ -1,4 +1,4 @@
-"""One scan, as the template's own vertices."""
+"""Registering the template to one scan."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class Registration:
     is_covered: Mask
     """(vertices,) where the scan lies right under the template."""
     coverage: float
-    """The share of the fitted area that is so."""
+    """The covered share of the fitted area."""
     stand: PosedBody | None
     """For a body template."""
 

@@ -37,9 +37,8 @@ def face_normals(vertices: Floats, faces: Indices) -> Floats:
 
 def on_rim(faces: Indices, vertex_count: int = 0) -> Mask:
     """(vertices,). Around a vertex inside the surface, each neighbour comes once before it and once after."""
-    return (
-        np.bincount(faces.ravel(), (np.roll(faces, 1, axis=1) - np.roll(faces, -1, axis=1)).ravel(), vertex_count) != 0
-    )
+    before_minus_after = np.roll(faces, 1, axis=1) - np.roll(faces, -1, axis=1)
+    return np.bincount(faces.ravel(), before_minus_after.ravel(), vertex_count) != 0
 
 
 @dataclass(frozen=True, eq=False)

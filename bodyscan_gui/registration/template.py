@@ -24,14 +24,8 @@ from bodyscan_gui.support.files import FilePath
 
 MOST_VERTICES = 200_000
 HEAD_LANDMARKS = ("nose", "sellion", "chin", "left_eye", "right_eye", "left_ear", "right_ear")
-BODY_LANDMARKS = (
-    *("crown", "nose", "navel", "crotch"),
-    *(
-        f"{side}_{part}"
-        for part in ("ear", "acromion", "elbow", "wrist", "knee", "ankle")
-        for side in ("left", "right")
-    ),
-)
+_PAIRED = ("ear", "acromion", "elbow", "wrist", "knee", "ankle")
+BODY_LANDMARKS = ("crown", "nose", "navel", "crotch", *(f"{s}_{part}" for part in _PAIRED for s in ("left", "right")))
 _BENDS = ((0.6, 0.025), (0.25, 0.012), (0.1, 0.008), (0.05, 0.005))
 """The reach and the standard deviation of each scale of difference between people, as shares of the template's size."""
 _ANCHORS, _MODES = 700, 220

@@ -19,12 +19,12 @@ _BEND_STAGES = ((14, 0.08, 4), (50, 0.04, 5), (120, 0.025, 6), (224, 0.015, 6), 
 """Modes, the reach of a match, and steps."""
 _BEND_POINTS = 2500
 _INDEPENDENT_POINTS = 1000
-_NORMAL_WORTH = 0.04
+_NORMAL_WEIGHT = 0.04
 """Normals 60 degrees apart count as this much distance."""
 _LANDMARK_SD = 0.008
 _DRAPE_STAGES = ((0.04, 0.025, 2), (0.014, 0.014, 2), (0.005, 0.008, 3))
-"""How far along the skin a pull spreads, the reach of a match, and steps."""
-_LEAST_PULL = 1e-4
+"""The length of smoothing along the skin, the reach of a match, and steps."""
+_LEAST_WEIGHT = 1e-4
 """Holds a loose piece, such as an eyeball, where the bending left it."""
 
 
@@ -49,26 +49,26 @@ def bend(
         progress(done / len(_BEND_STAGES), "Bending the template")
         fields, reach_m = modes[:, :count], reach * size
         prior = np.kron(np.eye(3), np.eye(fields.shape[1]) + marked[:, :count].T @ marked[:, :count])
-        landmark_pull = (asked.T @ marked[:, :count]).ravel() / (_LANDMARK_SD * size)
+        landmark_term = (asked.T @ marked[:, :count]).ravel() / (_LANDMARK_SD * size)
         for _ in range(steps):
             normals = vertex_normals(vertices, template.faces)
             out = skin.nearest(vertices[chosen], 1 if reach > 0.02 else 2)
-            # Matched from the scan too, by place and normal, an ear or a nose that stands out draws its own kind.
-            tree = KDTree(np.hstack([vertices, _NORMAL_WORTH * size * normals]), balanced_tree=False)
-            apart, back = tree.query(np.hstack([samples, _NORMAL_WORTH * size * sample_normals]), eps=0.3)
-            back_trust = is_inner[back] / (1 + (apart / max(reach_m, _NORMAL_WORTH * size)) ** 2) ** 2
+            # Matched from the scan too, by place and normal, a protruding ear or nose attracts the template's.
+            tree = KDTree(np.hstack([vertices, _NORMAL_WEIGHT * size * normals]), balanced_tree=False)
+            apart, back = tree.query(np.hstack([samples, _NORMAL_WEIGHT * size * sample_normals]), eps=0.3)
+            back_trust = is_inner[back] / (1 + (apart / max(reach_m, _NORMAL_WEIGHT * size)) ** 2) ** 2
             weights = np.r_[out.trust(normals[chosen], reach_m) * shares, back_trust * shares.mean()]
             at, places = np.r_[chosen, back], np.vstack([out.places, samples])
             along = np.vstack([out.normals, (sample_normals + normals[back]) / 2]) * np.sqrt(weights)[:, None] / reach_m
             rows = (along.astype(np.float32)[:, :, None] * fields[at, None]).reshape(len(at), -1)
             gaps = (along * (places - template.vertices[at])).sum(axis=1).astype(np.float32)
-            amounts = cho_solve(cho_factor(rows.T @ rows + prior), gaps @ rows + landmark_pull)
+            amounts = cho_solve(cho_factor(rows.T @ rows + prior), gaps @ rows + landmark_term)
             vertices = template.vertices + fields @ amounts.reshape(3, -1).T
     return vertices
 
 
 def drape(template: Template, start: Floats, skin: ScanSurface, smoothness: float, progress: Progress) -> Floats:
-    """Each vertex moves on from `start` to the scan, held only by its neighbours. They carry it across a hole."""
+    """Move each vertex from `start` to the scan, under a membrane penalty that also fills the scan's holes."""
     surface, size = template.surface, template.size_m
     vertices = start
     for done, (spread, reach, steps) in enumerate(_DRAPE_STAGES):
@@ -78,10 +78,10 @@ def drape(template: Template, start: Floats, skin: ScanSurface, smoothness: floa
             trust = template.is_fitted * matches.trust(vertex_normals(vertices, template.faces), reach * size)
             if not step:
                 # The weights stay for a stage, so that one factorisation serves it.
-                pulls = surface.areas * trust
+                weights = surface.areas * trust
                 stiffness = (smoothness * spread * size) ** 2 * surface.laplacian
-                system = sparse.csc_array(sparse.diags_array(pulls + _LEAST_PULL * surface.areas) + stiffness)
+                system = sparse.csc_array(sparse.diags_array(weights + _LEAST_WEIGHT * surface.areas) + stiffness)
                 solver = splu(system, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
             targets = np.where(trust[:, None] > 0, matches.places, vertices)
-            vertices = start + solver.solve(pulls[:, None] * (targets - start))
+            vertices = start + solver.solve(weights[:, None] * (targets - start))
     return vertices

@@ -22,7 +22,7 @@ from bodyscan_gui.research.cohort.masks import Corrections
 from bodyscan_gui.research.cohort.meshes import require_free_folder, write_meshes
 from bodyscan_gui.research.cohort.outputs import batch_columns, dictionary_path, log_path, write_outputs
 from bodyscan_gui.research.cohort.pattern import build_manifest
-from bodyscan_gui.research.cohort.rows import crashed_row, fit_row, prepare_row, tools_of
+from bodyscan_gui.research.cohort.rows import crashed_row, fit_row, prepare_row, reader_and_method
 from bodyscan_gui.research.cohort.settings import BatchSettings
 from bodyscan_gui.research.cohort.store import Store, open_store
 from bodyscan_gui.research.workers import job_count, map_in_order, require_jobs
@@ -31,7 +31,7 @@ from bodyscan_gui.support.progress import Progress, part_of, silent
 
 _FITTING_SHARE = 0.99
 # A worker takes as long to start as some dozens of masks take to fit.
-_ROWS_WORTH_A_WORKER = 25
+_ROWS_PER_WORKER = 25
 _WORKER_BYTES, _NETWORK_WORKER_BYTES = 0.6e9, 1.2e9
 
 
@@ -103,8 +103,8 @@ def run_batch(
         require_free(companion, True, inputs=(manifest, *settings.files))
     visits = _manifest(manifest, pattern, settings)
     try:
-        # Made here first, so that an unusable option is refused before any row is tried.
-        (reader, method), basis = tools_of(settings), settings.basis()
+        # Loaded here first, so that an unusable option is refused before any row is tried.
+        (reader, method), basis = reader_and_method(settings), settings.basis()
         columns = batch_columns(method, reader.second_opinion is not None)
         with open_store(settings.results) as store:
             checks = _check_rows(visits, basis, Corrections(settings.folder), store, progress)
@@ -116,8 +116,8 @@ def run_batch(
             if waiting:
                 networks = any(each.has_photos for each in waiting) and settings.options.use_networks
                 worker_bytes = _NETWORK_WORKER_BYTES if networks or second_opinion else _WORKER_BYTES
-                jobs = job_count(jobs, len(waiting), _ROWS_WORTH_A_WORKER, worker_bytes)
-                with closing(_fitted(settings, _Some(visits, wanted), jobs, scheduler)) as rows:
+                jobs = job_count(jobs, len(waiting), _ROWS_PER_WORKER, worker_bytes)
+                with closing(_fitted(settings, _ChosenRows(visits, wanted), jobs, scheduler)) as rows:
                     for done, (fitted, check) in enumerate(zip(rows, waiting, strict=True), 1):
                         store.put(check.key, fitted)
                         progress(_FITTING_SHARE * done / len(waiting), f"{done} of {len(waiting)} rows")
@@ -134,7 +134,7 @@ def run_batch(
                 write_meshes(Path(meshes), map(store.cells, keys), len(keys), method, part_of(progress, 1, 1))
             return counts
     finally:
-        tools_of.cache_clear()
+        reader_and_method.cache_clear()
 
 
 def _manifest(table: FilePath | None, pattern: FilePath | None, settings: BatchSettings) -> Manifest:
@@ -167,8 +167,8 @@ def _check_rows(
 
 
 @dataclass(frozen=True)
-class _Some:
-    """Some of a manifest's rows, which can be gone through again without being held in memory."""
+class _ChosenRows:
+    """A filtered manifest that can be iterated again after a worker's crash, and is not held in memory."""
 
     visits: Manifest
     wanted: Sequence[bool]
@@ -177,9 +177,11 @@ class _Some:
         return compress(self.visits, self.wanted)
 
 
-def _fitted(settings: BatchSettings, visits: _Some, jobs: int, scheduler: str | None) -> Generator[Fitted, None, None]:
+def _fitted(
+    settings: BatchSettings, visits: _ChosenRows, jobs: int, scheduler: str | None
+) -> Generator[Fitted, None, None]:
     if not scheduler:
         yield from map_in_order(partial(fit_row, settings), visits, jobs, lambda visit: crashed_row(visit).completed())
         return
     with closing(map_in_order(partial(prepare_row, settings), visits, jobs, crashed_row)) as prepared:
-        yield from cluster.fit_on_cluster(scheduler, tools_of(settings)[1], prepared)
+        yield from cluster.fit_on_cluster(scheduler, reader_and_method(settings)[1], prepared)

@@ -27,7 +27,7 @@ LEAST_PEOPLE = 50
 _MOST_COUNT = 12
 _STATURE = "stature_cm"
 _FURTHEST_FACTOR = 2.0
-"""No length is twice or half its group's median, but by a slip. One such row would be a cluster by itself."""
+"""A length past twice or half the median is a typing error, and would form a cluster by itself."""
 _NOTABLE_SD = 0.5
 _DEGREES = ((1.0, "very "), (_NOTABLE_SD, ""), (0.25, "slightly "))
 _MOST_TRAITS = 6
@@ -85,9 +85,9 @@ def classify_cohort(
         raise InputError(f"{factors} factors need more than {factors} measures, and there are {lengths.shape[1]}.")
     groups, parts = list(_groups(people)), []
     if not groups:
-        raise InputError(
-            f"Body types need {LEAST_PEOPLE} adults of one sex with every measure: there are {len(people)}."
-        )
+        women, men = ((people["sex"] == sex).sum() for sex in Sex)
+        need = f"Body types need {LEAST_PEOPLE} adults of one sex with every measure"
+        raise InputError(f"{need}: there are {women} women and {men} men.")
     with one_blas_thread():
         for done, (peers, own) in enumerate(groups):
             progress(done / len(groups), f"Clustering {peers.label}")
@@ -199,7 +199,6 @@ def _traits(scores: pd.Series) -> str:
     words = [
         f"{degree}{'large' if score > 0 else 'small'} {describe(str(name)).label.lower()}"
         for name, score in scores.sort_values(key=abs, ascending=False).head(_MOST_TRAITS).items()
-        for degree in [next((word for least, word in _DEGREES if abs(score) >= least), None)]
-        if degree is not None
+        if (degree := next((word for least, word in _DEGREES if abs(score) >= least), None)) is not None
     ]
     return "; ".join(words).capitalize() or "Near the average"

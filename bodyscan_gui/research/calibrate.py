@@ -44,7 +44,7 @@ def calibrate_files(
 
 
 def calibrate_study(study: Study) -> Calibration:
-    """Of measures and composition, one is enough: the cause for which the other is left out becomes a notice."""
+    """Calibrate measures and composition. If only one of them fails, its cause becomes a notice."""
     measures = [name for name in study.truth if name not in COMPOSITION_NAMES]
     calibration, causes = Calibration({}, Pictures.PHOTOS), []
     try:

@@ -48,7 +48,7 @@ def write_demo_cohort(
     folder, rows = Path(folder), []
     for name in ("people.csv", "reference.csv"):
         require_free(folder / name, overwrite)
-    # Those of a larger, earlier cohort would match the pattern, and fail for want of details.
+    # The masks of a larger, earlier cohort would match the pattern, and fail for want of details.
     for earlier in (folder / "masks").glob("synthetic-*.png"):
         require_free(earlier, overwrite)
         earlier.unlink()

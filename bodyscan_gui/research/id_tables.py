@@ -25,7 +25,7 @@ def has_numbers(column: pd.Series) -> bool:
 
 
 def own_columns(table: pd.DataFrame) -> set[str]:
-    """Those that BodyScan estimated, or wrote about its estimates. An estimate comes with an interval."""
+    """The columns that BodyScan wrote itself: estimates, known by their intervals, and facts about them."""
     own = {name for name in table if re.sub("_(low|high)$", "", name) + "_low" in table}
     if "model_version" in table:
         own |= {name for name in table if name in QUANTITIES or _BOOKKEEPING.fullmatch(name)}
@@ -46,7 +46,7 @@ def by_id(
 
 
 def write_frame(path: Path, table: pd.DataFrame) -> None:
-    """Without its index, and with numbers to six digits."""
+    """Write the table without its index, and with numbers to six digits."""
 
     def cell(value: Cell) -> Cell:
         return (None if math.isnan(value) else float(f"{value:.6g}")) if isinstance(value, float) else value

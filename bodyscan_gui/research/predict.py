@@ -54,7 +54,7 @@ def predict_table(
     """
     require_free(Path(out), overwrite, inputs=(table, calibration))
     method = None
-    if calibration:  # It brings the whole fitter, which takes as long to import as a thousand rows do to predict.
+    if calibration:  # Importing the fitter takes as long as predicting a thousand rows.
         from bodyscan_gui.pipeline.method import Method
 
         method = Method.load(calibration)

@@ -45,7 +45,7 @@ class Reference:
     others: pd.DataFrame
     """The columns that are not the truth, by their own names."""
     measure_of: dict[str, str]
-    """For every column that was read."""
+    """The measure in each column that was read."""
     sources: dict[str, str]
     """For each measure, the column that `truth` is from."""
 
@@ -108,7 +108,7 @@ def _is_girth(name: str) -> bool:
 
 
 def _best_columns(columns: Sequence[str]) -> dict[str, str]:
-    """A measure's own name leads, and then the methods in their order. Impedance never fills a gap in DXA."""
+    """For each measure, the plain column or else the first method's. Impedance never fills a gap in DXA."""
     methods = {name: _METHODS[name][0] for name in columns if name in _METHODS}
     has_dxa, order = MeasuringMethod.DXA in methods.values(), [None, *MeasuringMethod]
     best: dict[str, str] = {}

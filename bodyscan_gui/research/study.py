@@ -50,7 +50,7 @@ class Study:
     others: pd.DataFrame
     """Other methods' values and any tape, by their columns in the reference."""
     measure_of: Mapping[str, str]
-    """For every column of the reference that was read."""
+    """The measure in each column of the reference that was read."""
     sources: Mapping[str, str]
     """For each measure of `truth`, its column in the reference."""
     left_out: dict[str, int]
@@ -104,7 +104,7 @@ class Study:
         return girths
 
     def shape_names(self, sex: Sex) -> list[str]:
-        """Those that this sex's body model has."""
+        """The columns of the shape scores that this sex's body model has."""
         return shape_names_in(self.rows[self.rows["sex"] == sex])
 
     @property
@@ -120,28 +120,26 @@ class Study:
             raise InputError(f"{self.name} mixes body models: run one batch of all its rows.")
         return {str(sex): label for sex, (label,) in labels.items() if label}
 
-    def marks(self, training_rows: int) -> pd.Series:
-        """Hashes of sex, age, height and weight, cut so short that each fits countless people.
+    def detail_hashes(self, training_rows: int) -> pd.Series:
+        """Hashes of sex, age, height and weight, too short to identify anybody.
 
-        One stranger in 256 has the mark of some training row, so only many matches together say anything.
+        One stranger in 256 matches some training row by chance, so only many matches together mean anything.
         """
         details = self.rows[list(_TYPED)].astype(float).round(1).assign(is_male=self.rows["sex"] == Sex.MALE)
         return pd.util.hash_pandas_object(details, index=False) % (256 * training_rows)
 
     def require_plain_shapes(self) -> None:
-        """As a calibration or a model takes them: of today's version, with the fit's own intervals."""
+        """Require uncalibrated results of today's body model, with every shape score and measure."""
         self._require_current()
         chosen = self.body_models()
         for sex in map(Sex, self.rows["sex"].unique()):
             count = max(1, len(self.shape_names(sex))) if sex in chosen else load_body_model(sex).component_count
             columns = [*map(shape_name, range(count)), *MEASURE_NAMES, "fit_quality"]
             if self.rows[self.rows["sex"] == sex].reindex(columns=columns).isna().any(axis=None):
-                raise InputError(
-                    f"{self.name} lacks shape scores or measures: use a table as `bodyscan batch` wrote it."
-                )
+                raise InputError(f"{self.name} lacks shape scores or measures: use a table as `batch` wrote it.")
 
     def require_plain_composition(self) -> None:
-        """As a calibration takes it: whole, and from today's built-in predictor."""
+        """Require uncalibrated results with all of composition, from today's built-in predictor."""
         self._require_current()
         if lacking := [name for name in value_columns(COMPOSITION_NAMES) if name not in self.rows]:
             raise InputError(f"{self.name} lacks {lacking[0]}: use a table as `batch` or `predict` wrote it.")

@@ -80,8 +80,8 @@ def train_model(
             f"reference value; the two tables have {study.rows['subject'].nunique()} fitted people in common."
         )
 
-    taught = {name for sample in samples.values() for name in sample.targets}
-    if lacking := ", ".join(name for name in names if name not in taught):
+    learnable = {name for sample in samples.values() for name in sample.targets}
+    if lacking := ", ".join(name for name in names if name not in learnable):
         cause = f"Fewer than {LEAST_PEOPLE} people of one sex have {lacking}, which is too few to learn from."
         if targets:
             raise InputError(cause)
@@ -90,11 +90,11 @@ def train_model(
         on_read(study.description)
     # Tian et al. make a linear map for each sex, and Qiao et al. one network for both.
     is_network = chosen is TrainingMethod.NETWORK
-    together = regressor_learning.pooled(samples) if is_network and study.shares_shape_space else None
+    both_sexes = regressor_learning.pooled(samples) if is_network and study.shares_shape_space else None
     by_sex = {}
     errors: list[dict[str, object]] = []
     with one_blas_thread():
-        for sex, regressor, left_out in _learned(samples, together, chosen, seed, progress):
+        for sex, regressor, left_out in _learned(samples, both_sexes, chosen, seed, progress):
             sample = samples[sex]
             errors += _errors(sex, sample, left_out)
             by_sex[sex] = SexModel(
@@ -120,17 +120,17 @@ def train_model(
         seed,
         sorted(used["pictures"].unique()),
         {sex: label for sex, label in study.body_models().items() if sex in by_sex},
-        together is not None,
+        both_sexes is not None,
     )
     progress(1, "Saving the model")
-    fingerprints = frozenset([*used["fingerprint"], *study.marks(len(used))[used.index]])
+    fingerprints = frozenset([*used["fingerprint"], *study.detail_hashes(len(used))[used.index]])
     TrainedModel(by_sex, provenance, pd.DataFrame(errors), fingerprints).save(out)
     return TrainedModel.load(out)
 
 
 def _learned(
     samples: Mapping[Sex, TrainingSet],
-    together: TrainingSet | None,
+    both_sexes: TrainingSet | None,
     method: TrainingMethod,
     seed: int,
     progress: Progress,
@@ -141,10 +141,10 @@ def _learned(
         left_out = regressor_learning.left_out(sample, method, seed, part_of(share, 0, 0.8))
         return regressor_learning.fit([sample], method, seed, part_of(share, 0.8, 1))[0], left_out
 
-    if together:
-        regressor, left_out = learn(together, progress)
+    if both_sexes:
+        regressor, left_out = learn(both_sexes, progress)
         for code, sex in enumerate(Sex):
-            yield sex, regressor.with_last_input(code), left_out[:, together.inputs["sex"] == code]
+            yield sex, regressor.with_last_input(code), left_out[:, both_sexes.inputs["sex"] == code]
     else:
         for done, (sex, sample) in enumerate(samples.items()):
             yield sex, *learn(sample, part_of(progress, done / len(samples), (done + 1) / len(samples)))
@@ -156,9 +156,9 @@ def _errors(sex: Sex, sample: TrainingSet, left_out: Floats) -> Iterator[dict[st
         own = sample.rows(known)
         truth, (value, low, high) = own.targets[name].to_numpy(), left_out[:, known, column]
         bias, squared, mean, covered = np.average(
-            [value - truth, (value - truth) ** 2, truth, (low <= truth) & (truth <= high)], 1, own.once_each
+            [value - truth, (value - truth) ** 2, truth, (low <= truth) & (truth <= high)], 1, own.row_weights
         ).tolist()
-        variance = float(np.average((truth - mean) ** 2, weights=own.once_each))
+        variance = float(np.average((truth - mean) ** 2, weights=own.row_weights))
         yield {
             "measure": name,
             "sex": sex.value,

@@ -27,7 +27,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 warnings.filterwarnings("ignore", message=".*tasks .*(have been cancelled|but not used)", module="joblib")
 
 
-def job_count(asked: int | None, items: int, items_worth_a_worker: int, worker_bytes: float) -> int:
+def job_count(asked: int | None, items: int, items_per_worker: int, worker_bytes: float) -> int:
     """As many as were asked for; or else one a core, as far as the free memory and the amount of work allow."""
     require_jobs(asked)
     if asked:
@@ -35,7 +35,7 @@ def job_count(asked: int | None, items: int, items_worth_a_worker: int, worker_b
     free = psutil.virtual_memory().available
     if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
         free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return max(1, min(cpu_count(), int(free / worker_bytes), math.ceil(items / items_worth_a_worker)))
+    return max(1, min(cpu_count(), int(free / worker_bytes), math.ceil(items / items_per_worker)))
 
 
 def require_jobs(asked: int | None) -> None:
@@ -48,7 +48,7 @@ def map_in_order(
 ) -> Generator[Outcome, None, None]:
     """`work` of each item on `jobs` processes of one thread each, with only a few items under way at a time.
 
-    An item that kills its process gives `crashed` of it. `items` must bear being iterated again. One job runs here.
+    An item that kills its process gives `crashed(item)`. `items` is iterated again then. One job runs in this process.
     """
     if jobs == 1:
         yield from _in_this_process(work, items)

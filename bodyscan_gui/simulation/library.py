@@ -79,17 +79,17 @@ class Match:
 @dataclass(frozen=True, eq=False)
 class Library:
     name: str
-    shelf: Callable[[Peers], PeerGroup]
+    group_of: Callable[[Peers], PeerGroup]
 
     def nearest(self, peers: Peers, measures_cm: Mapping[str, float]) -> Match:
-        shelf = self.shelf(peers)
-        distances = cdist([[measures_cm[name] for name in ELEVEN]], shelf.measures_cm, "cityblock")[0]
+        group = self.group_of(peers)
+        distances = cdist([[measures_cm[name] for name in ELEVEN]], group.measures_cm, "cityblock")[0]
         row = int(distances.argmin())
-        return Match(self.name, peers, shelf, row, float(distances[row]))
+        return Match(self.name, peers, group, row, float(distances[row]))
 
 
 @cache
-def _synthetic_shelf(peers: Peers) -> PeerGroup:
+def _synthetic_group(peers: Peers) -> PeerGroup:
     sample, model = sample_of(peers), load_body_model(peers.sex)
     return PeerGroup(
         np.column_stack([sample.traits[name] for name in ELEVEN]),
@@ -99,7 +99,7 @@ def _synthetic_shelf(peers: Peers) -> PeerGroup:
     )
 
 
-SYNTHETIC_LIBRARY = Library("the synthetic library", _synthetic_shelf)
+SYNTHETIC_LIBRARY = Library("the synthetic library", _synthetic_group)
 
 
 def read_library(path: FilePath) -> Library:
@@ -127,7 +127,7 @@ def read_library(path: FilePath) -> Library:
     decades = ages.map({age: decade_of(age) for age in ages.unique()}).to_numpy()
 
     @cache
-    def shelf(peers: Peers) -> PeerGroup:
+    def group_of(peers: Peers) -> PeerGroup:
         chosen = (sexes == peers.sex) & (peers.decade is None or decades == peers.decade)
         if not chosen.any():
             raise InputError(f"{file.name} has no {peers.label}.")
@@ -144,7 +144,7 @@ def read_library(path: FilePath) -> Library:
 
         return PeerGroup(measures_cm, label, body)
 
-    return Library(file.name, shelf)
+    return Library(file.name, group_of)
 
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:

@@ -18,11 +18,7 @@ FREE_WEIGHT_SD = 2.0
 _SLACK_SHARE = 2e-5
 _FRAME_SLACK_CM = 0.01
 _FRAME_MEASURES = ("stature_cm", "arm_length_cm", "biacromial_cm")
-_LONG_BONES = (
-    ("right_elbow", "right_wrist"),
-    ("right_hip", "right_knee"),
-    ("right_knee", "right_ankle"),
-)
+_LONG_BONES = (("right_elbow", "right_wrist"), ("right_hip", "right_knee"), ("right_knee", "right_ankle"))
 _STEPS = 5
 _WEIGHT_STEP = 1e-3
 

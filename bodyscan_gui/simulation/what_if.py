@@ -192,7 +192,7 @@ def _meet(baseline: Baseline, asked: Mapping[str, float], weight_sd: float) -> t
 
 
 def _attempts(baseline: Baseline, asked: Mapping[str, float]) -> Iterator[Mapping[str, float]]:
-    """A tape can jump as weight grows. No weight then gives the waist by itself, so try one on either side."""
+    """A waist can jump as weight grows, so that no weight gives it. Then also fix a weight on either side."""
     yield asked
     (name, ratio), *others = asked.items()
     if name.startswith("waist") and not others:

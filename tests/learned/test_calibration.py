@@ -158,15 +158,6 @@ def test_it_serves_only_the_kind_of_picture_that_it_was_learned_from(
         )
 
 
-def test_a_file_that_does_not_say_its_kind_of_picture_is_to_be_learned_again(calibration, tmp_path):
-    calibration.save(tmp_path / "site.npz")
-    with np.load(tmp_path / "site.npz") as stored:
-        first = {name: value for name, value in stored.items() if name != "about"} | {"format_version": 1}
-    np.savez(tmp_path / "site.npz", **first)
-    with pytest.raises(InputError, match="earlier BodyScan: learn it again"):
-        Calibration.load(tmp_path / "site.npz")
-
-
 @cache
 def fitted_as(*kinds):
     """The demo's result, as if its pictures had been of these kinds."""

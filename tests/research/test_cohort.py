@@ -1,6 +1,4 @@
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,7 +10,6 @@ from PIL import Image
 from bodyscan_gui import ChosenModel, Cohort, InputError, PictureOptions, Sex, build_manifest, run_batch, train_model
 from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.research import workers
-from bodyscan_gui.research.cohort.store import store_path
 from bodyscan_gui.segmentation.segmenter import Segmenter
 
 HEADER = "id,sex,height_cm,weight_kg,age_y,front,side\n"
@@ -188,13 +185,6 @@ def test_a_cohorts_rows_are_numbered_by_any_integer_within_it(manifest):
     for position in (-1, 2):
         with pytest.raises(InputError, match="rows 0 to 1"):
             cohort.read(position)
-
-
-def test_a_batch_whose_store_names_no_body_models_opens(manifest):
-    run()
-    with closing(sqlite3.connect(store_path(Path("results.csv")))) as db, db:
-        db.execute("UPDATE run SET about = json_remove(about, '$.body_model_sexes', '$.settings.body_models')")
-    assert [row["id"] for row in Cohort("results.csv").rows()] == ["001", "002"]
 
 
 def test_a_batch_fits_each_sex_with_its_chosen_body_model(bodyscan, manifest):

@@ -96,17 +96,6 @@ def test_a_reference_may_title_its_columns_as_the_report_does(study, tmp_path):
         assert model.names == names
 
 
-def test_a_file_that_does_not_say_its_kinds_of_picture_is_to_be_trained_again(model, tmp_path):
-    model.save(tmp_path / "m.npz")
-    with np.load(tmp_path / "m.npz") as archive:
-        stored = dict(archive)
-    about = json.loads(str(stored["about"])) | {"format_version": 1}
-    del about["provenance"]["pictures"]
-    np.savez(tmp_path / "m.npz", **stored | {"about": json.dumps(about)})
-    with pytest.raises(InputError, match="earlier BodyScan: learn it again"):
-        TrainedModel.load(tmp_path / "m.npz")
-
-
 class Trap:
     def __init__(self, path):
         self.path = path

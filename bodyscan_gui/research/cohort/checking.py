@@ -1,4 +1,4 @@
-"""What can be told of a row before any fit: whether it can be used, and whether it has been done."""
+"""Checking a manifest's row before any fit, and the key under which its result is cached."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ _MASK_MODES = ("1", "L", "P")
 @dataclass(frozen=True)
 class Checked:
     key: str
-    """Stands for the row's cells, pictures and corrections, and the batch's settings."""
+    """A digest of the row's cells, pictures and corrections, and the batch's settings."""
     problem: str = ""
     failed_row: Row | None = None
     """Its results, if there is a problem."""
@@ -31,7 +31,7 @@ class Checked:
 def check_row(visit: ManifestRow, basis: str, corrections: Corrections) -> Checked:
     code, patient = "bad_details", None
     try:
-        # A scan's header may supply what the row lacks. An age from a date of birth changes though its cell does not.
+        # A DXA header may supply what the row lacks. The key has the age, because a birth date's changes with time.
         patient = None if visit.path(DXA_COLUMN) else visit.patient()
         code = "bad_picture"
         keys = [picture_key(visit, column) for column in filter(visit.path, CAPTURE_COLUMNS)]
@@ -50,10 +50,10 @@ def check_row(visit: ManifestRow, basis: str, corrections: Corrections) -> Check
 
 
 def _mode(path: Path) -> str:
-    """From the file's header alone."""
+    """The picture's Pillow mode, read from its header alone."""
     try:
         with Image.open(path) as image:
             return image.mode
     except Exception:
-        read_photo(path)  # It knows the cause.
+        read_photo(path)  # Raises an error that names the cause.
         return ""

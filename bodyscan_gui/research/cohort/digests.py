@@ -1,4 +1,4 @@
-"""Short names for contents, by which a batch knows what it has already done."""
+"""Hashes of files, settings and code, which are the keys of a batch's cache."""
 
 import hashlib
 import json
@@ -11,17 +11,8 @@ from bodyscan_gui.errors import InputError
 
 _MASK_CODE = ("intake/**/*.py", "segmentation/**/*.py")
 _FIT_PACKAGES = (
-    "core",
-    "body",
-    "composition",
-    "fitting",
-    "quality",
-    "registration",
-    "learned",
-    "pipeline",
-    "research/cohort",
-    "research/picture_bmi",
-    "research/scans",
+    *("core", "body", "composition", "fitting", "quality", "registration", "learned", "pipeline"),
+    *("research/cohort", "research/picture_bmi", "research/scans"),
 )
 
 

@@ -24,7 +24,7 @@ class AnonymousRow:
     notes: tuple[Message, ...] = ()
     """About the row's cells."""
     opinion: Opinion | None = None
-    """A network's, which was asked while the photo was still at hand."""
+    """The BMI network's estimate, made before the photo was dropped."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Fitted:
     cells: Row
     overlays: bytes = b""
     sketches: bytes = b""
-    """By which another row with one of these pictures is found."""
+    """Small signatures of the row's pictures, to find other rows that share one."""
 
     @property
     def is_reusable(self) -> bool:
-        """A row that never reached a verdict, through a locked file say, may fare better next time."""
+        """False if the row failed before its fit, for example on a locked file, so that the next run retries it."""
         return "model_version" in self.cells
 
 

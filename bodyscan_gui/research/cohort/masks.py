@@ -59,7 +59,7 @@ class Corrections:
         return self._folder / f"{key}.box"
 
     def box(self, key: str) -> str:
-        """Where staff showed the body to be in a DXA picture, as `dxa_box` would say it. Empty if they have not."""
+        """The box that staff drew on a DXA picture, in the form of `dxa_box`. Empty if there is none."""
         return self.box_path(key).read_text("ascii", "replace") if self.box_path(key).exists() else ""
 
     def of_frames(self, video_key: str) -> list[Path]:
@@ -76,7 +76,7 @@ class Corrections:
                     keypoints = Keypoints(stored["points_px"], stored["spread_px"], bool(stored["faces_right"]))
                 if automatic.kind is ViewKind.DXA and mask.any():
                     automatic = in_frame_of(automatic, mask)
-                # The picture lies as it did when it was corrected.
+                # Rotate the picture as it was when it was corrected.
                 as_corrected = automatic.turned(int(stored.get("turns", 0)) - automatic.turns)
             return automatic, replace(as_corrected, mask=mask, keypoints=keypoints)
         except _DAMAGE as error:
@@ -88,14 +88,8 @@ class Corrections:
         if corrected.keypoints is None and np.array_equal(corrected.mask, automatic.mask):
             self.path(key).unlink(missing_ok=True)
         else:
-            _save(
-                self.path(key),
-                {
-                    "mask": corrected.mask,
-                    "turns": corrected.turns,
-                    **(vars(corrected.keypoints) if corrected.keypoints else {}),
-                },
-            )
+            keypoints = vars(corrected.keypoints) if corrected.keypoints else {}
+            _save(self.path(key), {"mask": corrected.mask, "turns": corrected.turns, **keypoints})
 
 
 def _save(path: Path, arrays: Mapping[str, Any]) -> None:

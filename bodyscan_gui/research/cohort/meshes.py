@@ -17,7 +17,7 @@ from bodyscan_gui.support.files import require_free
 from bodyscan_gui.support.progress import Progress
 
 SUFFIX = ".body.ply"
-"""Not that of a scan, which may lie in the same folder under the same ID."""
+"""Differs from a scan's suffix, since the scan may lie in the same folder under the same ID."""
 _LONGEST_NAME = 120
 
 
@@ -29,7 +29,7 @@ def require_free_folder(folder: Path, overwrite: bool) -> None:
 
 
 def write_meshes(folder: Path, rows: Iterable[Row], total: int, method: Method, progress: Progress) -> int:
-    """In place of any earlier ones, so that no row that has failed since keeps its mesh. Returns how many."""
+    """Return how many were written. Earlier meshes are deleted, so that a row that now fails has none."""
     for earlier in list(folder.glob(f"*{SUFFIX}")):
         earlier.unlink()
     names: set[str] = set()

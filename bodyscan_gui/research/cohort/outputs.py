@@ -29,7 +29,7 @@ _PLAIN = {
     "weight_kg": ("kg", "Weight, as given."),
     "model_version": ("", "The body model. Compare only results of one version."),
     "status": ("", "ok; review, which has a named doubt; or failed, which has no values."),
-    "message": ("", "Causes, doubts and notes, the gravest first."),
+    "message": ("", "Causes, doubts and notes, the most serious first."),
     "message_codes": ("", "The messages' stable names, separated by spaces."),
     "fit_quality": ("", "Width of the waist's interval over the waist, without typed tape. Lower is better."),
     "corrected": ("", "The views whose masks were corrected by hand."),
@@ -101,11 +101,8 @@ def _entries(columns: Sequence[str]) -> Iterator[Row]:
             unit, meaning = describe(stem).unit, f"The {end} end of the 90 % interval of {stem}."
         else:
             quantity = describe(column)
-            unit, loinc, meaning = (
-                quantity.unit,
-                quantity.loinc,
-                ": ".join(filter(None, (quantity.label, quantity.site))),
-            )
+            unit, loinc = quantity.unit, quantity.loinc
+            meaning = ": ".join(filter(None, (quantity.label, quantity.site)))
             meaning += ". Empty where it is withheld." if quantity.group is Group.COMPOSITION else "."
             caution = "" if column == "bmi" else _SPREAD
         yield {"column": column, "unit": unit, "meaning": meaning, "loinc": loinc, "caution": caution}

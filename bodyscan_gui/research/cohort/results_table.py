@@ -20,7 +20,7 @@ _WAISTS = ("waist_who_cm", "waist_iliac_cm", "waist_navel_cm", "waist_narrowest_
 
 
 class ResultsTable:
-    """Answers as a `Cohort` does, with the main columns and no pictures."""
+    """Has `Cohort`'s interface for reading rows, with the main columns and no pictures."""
 
     has_fits = False
 
@@ -34,7 +34,7 @@ class ResultsTable:
             raise InputError(f"{self.path.name}, row {unknown.idxmax()}: the status must be ok, review or failed.")
         self.has_shapes = "shape_00" in table
         numbers = numbers_in(table, self.path, {name: name for name in (*_NUMBERS, *_WAISTS) if name in table})
-        # A tape has only the waist that was typed.
+        # Tape-only results have only the waist that was typed, so show the commonest.
         numbers["waist_who_cm"] = max((numbers[name] for name in _WAISTS if name in numbers), key=pd.Series.count)
         self._table = table[list(_TEXTS)].assign(**numbers)
 

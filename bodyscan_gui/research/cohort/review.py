@@ -22,7 +22,7 @@ from bodyscan_gui.research.cohort.meshes import require_free_folder, write_meshe
 from bodyscan_gui.research.cohort.outputs import batch_columns, write_outputs
 from bodyscan_gui.research.cohort.overlays import Overlay, unpack_overlays
 from bodyscan_gui.research.cohort.row_views import RowReader, RowView
-from bodyscan_gui.research.cohort.rows import fit_row, tools_of
+from bodyscan_gui.research.cohort.rows import fit_row, reader_and_method
 from bodyscan_gui.research.cohort.settings import FOLDER_NAME, BatchSettings
 from bodyscan_gui.research.cohort.store import open_store, store_path
 from bodyscan_gui.segmentation.dxa.reading import DxaScan, NoBodyError
@@ -59,8 +59,7 @@ class Cohort:
             raise unknown
         self.settings = BatchSettings.from_dict(self.path, about["settings"])
         self.is_as_written = not self.path.exists() or about["results"] == content_digest(self.path)
-        sexes = map(Sex, about.get("body_model_sexes", ()))
-        self.body_models = dict(zip(sexes, self.settings.body_models, strict=True))
+        self.body_models = dict(zip(map(Sex, about["body_model_sexes"]), self.settings.body_models, strict=True))
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -71,7 +70,7 @@ class Cohort:
 
     def overlays(self, position: int) -> list[Overlay]:
         with open_store(self.path) as store:
-            return unpack_overlays(store.overlays(self._keys[self._checked(position)]))
+            return unpack_overlays(store.overlays(self._keys[self._row_number(position)]))
 
     def read(self, position: int) -> tuple[Patient, dict[str, RowView]]:
         """The row's patient, and by manifest column its `automatic` view and the `view` with any correction."""
@@ -79,15 +78,13 @@ class Cohort:
 
     def correct(self, position: int, corrected: Mapping[str, View | Mask], progress: Progress = silent) -> Row:
         """Keep these masks for the row's columns, refit it, and write the results again. Returns the new row."""
-        position = self._checked(position)
+        position = self._row_number(position)
         corrections, (_, views) = Corrections(self.settings.folder), self.read(position)
         if unknown := corrected.keys() - views.keys():
             raise InputError(f"This row has no {min(unknown)} picture.")
-        for column, view in corrected.items():
-            automatic = views[column].automatic
-            corrections.put(
-                views[column].key, automatic, view if isinstance(view, View) else replace(automatic, mask=view)
-            )
+        for column, edit in corrected.items():
+            key, automatic = views[column].key, views[column].automatic
+            corrections.put(key, automatic, edit if isinstance(edit, View) else replace(automatic, mask=edit))
         return self._refit(position, corrections, progress)
 
     def has_dxa(self, position: int) -> bool:
@@ -112,7 +109,7 @@ class Cohort:
         corrections, key = Corrections(self.settings.folder), picture_key(self._visit(position), DXA_COLUMN)
         write_bytes(corrections.box_path(key), box.encode())
         corrections.path(key).unlink(missing_ok=True)
-        return self._refit(self._checked(position), corrections, progress)
+        return self._refit(self._row_number(position), corrections, progress)
 
     def write_meshes(self, folder: FilePath, *, overwrite: bool = False, progress: Progress = silent) -> int:
         """Write each fitted body as `ID.body.ply`, in the reference pose. Returns how many."""
@@ -127,9 +124,9 @@ class Cohort:
 
     def _visit(self, position: int) -> ManifestRow:
         with open_store(self.path) as store:
-            return store.visit(self._checked(position))
+            return store.visit(self._row_number(position))
 
-    def _checked(self, position: int) -> int:
+    def _row_number(self, position: int) -> int:
         if position not in range(len(self)):
             raise InputError(f"{self.path.name} has rows 0 to {len(self) - 1}, and no row {position}.")
         return int(position)  # SQLite finds no row by a NumPy integer, which is what pandas gives.
@@ -147,9 +144,9 @@ class Cohort:
             keys[position] = check_row(visit, about["basis"], corrections).key
             try:
                 store.put(keys[position], fit_row(self.settings, visit))
-                columns = batch_columns(tools_of(self.settings)[1], bool(self.settings.second_opinion))
+                columns = batch_columns(reader_and_method(self.settings)[1], bool(self.settings.second_opinion))
             finally:
-                tools_of.cache_clear()
+                reader_and_method.cache_clear()
             write_outputs(self.path, columns, store, keys, part_of(progress, 0.2, 1))
             store.finish(about | {"results": content_digest(self.path)}, [(position, keys[position], visit)], len(keys))
             self._keys = keys

@@ -33,7 +33,7 @@ class RowView:
 
     @property
     def paintable(self) -> View:
-        return _found(self.automatic)
+        return _without_no_mask(self.automatic)
 
 
 class RowReader:
@@ -68,7 +68,7 @@ class RowReader:
         return patient, views
 
     def dxa_image(self, visit: ManifestRow) -> DxaScan | None:
-        """A box that staff drew leads the manifest's, and settles which of a page's bodies is meant."""
+        """A box that staff drew overrides the manifest's, and settles which of a page's bodies is meant."""
         if (export := visit.path(DXA_COLUMN)) is None:
             return None
         drawn = self.corrections.box(picture_key(visit, DXA_COLUMN))
@@ -77,7 +77,7 @@ class RowReader:
 
     def _corrected(self, key: str, automatic: View) -> RowView:
         automatic, view = self.corrections.applied(key, automatic)
-        return RowView(key, automatic, view if view is automatic else _found(view))
+        return RowView(key, automatic, view if view is automatic else _without_no_mask(view))
 
     def _automatic(self, key: str, kind: ViewKind, photo: Photo) -> View:
         if photo.mask is not None:
@@ -86,7 +86,7 @@ class RowReader:
             return cached
         view = self.loader.view(photo, kind)
         if view.mask.any():
-            # The key is worked out again, because the first photo may have brought the networks.
+            # The key is worked out again, because the first photo may have downloaded the networks.
             self._cache.put(self._mask_key(key), view)
         return view
 
@@ -94,6 +94,6 @@ class RowReader:
         return digest_of(picture_key, self._settings.masking_basis())
 
 
-def _found(view: View) -> View:
+def _without_no_mask(view: View) -> View:
     """Once someone draws the mask, it no longer matters that nobody was found in the photo."""
     return replace(view, messages=tuple(each for each in view.messages if each.code != "no_mask"))

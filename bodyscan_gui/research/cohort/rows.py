@@ -1,4 +1,4 @@
-"""One row's way from the manifest to its results, in this process or a worker's."""
+"""Reading and fitting one row of a manifest, in this process or a worker."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -20,7 +20,7 @@ CRASH = failed_cells("crash", "This row's process was killed: look for a damaged
 @dataclass(frozen=True, eq=False)
 class Prepared:
     cells: Row
-    """They stay on this computer."""
+    """The row's ID and details, which are never sent to a cluster."""
     case: AnonymousRow | None = None
     """None if the cells say why there is nothing to fit."""
     sketches: bytes = b""
@@ -32,18 +32,19 @@ class Prepared:
 
 
 @lru_cache(maxsize=1)
-def tools_of(settings: BatchSettings) -> tuple[RowReader, Method]:
-    """Made once in each process. Clear the cache after a run, since the files may change before the next."""
+def reader_and_method(settings: BatchSettings) -> tuple[RowReader, Method]:
+    """Loaded once in each process. Clear the cache after a run, since the files may change before the next."""
     method = Method.load(settings.calibration, settings.model, settings.body_models, settings.weight_check)
     return RowReader(settings), method
 
 
 def prepare_row(settings: BatchSettings, visit: ManifestRow) -> Prepared:
     try:
-        patient, read = tools_of(settings)[0].read(visit)
-        scan = tools_of(settings)[0].loader.load(patient, scan=visit.path(SCAN_COLUMN)).scan
+        reader = reader_and_method(settings)[0]
+        patient, read = reader.read(visit)
+        scan = reader.loader.load(patient, scan=visit.path(SCAN_COLUMN)).scan
         capture = Capture(tuple(each.view for each in read.values()), scan).prepared(patient)
-        network = tools_of(settings)[0].second_opinion
+        network = reader.second_opinion
         opinion = network.opinion_on(capture.views) if network and capture.views else None
     except Exception as error:
         return Prepared({**identity_cells(visit), **failure_cells(error)})
@@ -56,7 +57,7 @@ def prepare_row(settings: BatchSettings, visit: ManifestRow) -> Prepared:
 
 def fit_row(settings: BatchSettings, visit: ManifestRow) -> Fitted:
     prepared = prepare_row(settings, visit)
-    return prepared.completed(fit_anonymous(tools_of(settings)[1], prepared.case) if prepared.case else None)
+    return prepared.completed(fit_anonymous(reader_and_method(settings)[1], prepared.case) if prepared.case else None)
 
 
 def crashed_row(visit: ManifestRow) -> Prepared:

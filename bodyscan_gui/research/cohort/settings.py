@@ -15,7 +15,7 @@ FOLDER_NAME = "bodyscan-cohort"
 
 @dataclass(frozen=True)
 class BatchSettings:
-    """Small enough to send with every row."""
+    """Holds paths, not models, because it is sent to a worker with every row."""
 
     results: Path
     options: PictureOptions
@@ -44,7 +44,7 @@ class BatchSettings:
 
     @classmethod
     def from_dict(cls, results: FilePath, stored: dict[str, Any]) -> "BatchSettings":
-        options, body_models = PictureOptions(**stored["options"]), stored.get("body_models", ())
+        options, body_models = PictureOptions(**stored["options"]), stored["body_models"]
         learned = stored["calibration"], stored["model"]
         return cls.of(results, options, *learned, body_models, stored["weight_check"], stored.get("second_opinion"))
 
@@ -66,10 +66,12 @@ class BatchSettings:
         return self.options.use_networks and networks_available(_absolute(self.options.models))
 
     def masking_basis(self) -> str:
+        """A digest of all that decides a photo's mask, besides the photo."""
         background = _absolute(self.options.background)
         return digest_of(masking_digest(), self.uses_networks, background and content_digest(background))
 
     def basis(self) -> str:
+        """A digest of all that decides a row's results, besides the row."""
         files = [path and (path.stem, content_digest(path)) for path in self.files]
         return digest_of(engine_digest(), self.masking_basis(), files, self.options.focal_35mm, self.weight_check)
 

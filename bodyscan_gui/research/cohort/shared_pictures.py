@@ -16,7 +16,7 @@ def pack_sketches(views: Iterable[View]) -> bytes:
 
 
 def occasion_of(cells: Row) -> str:
-    """What rows must have in common to share a picture rightly."""
+    """Rows may share a picture only if this is equal: their subject and weight."""
     return repr([cells["subject"], cells.get("weight_kg")] if cells.get("subject") else cells["id"])
 
 

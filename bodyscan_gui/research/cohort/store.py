@@ -87,7 +87,7 @@ class Store:
         return with_shared_picture(cells, other_row) if other_row else cells
 
     def mark_shared_pictures(self, keys: Sequence[str]) -> None:
-        """Among these rows, in this order. A row's own fit cannot know of it."""
+        """Compare the pictures of these rows, which are numbered in this order."""
         self.save()
         query = "SELECT ?, occasion, sketches FROM pictures WHERE key = ?"
         with self._connection as connection:
@@ -111,7 +111,7 @@ class Store:
         return json.loads(self._one("SELECT about FROM run") or "null")
 
     def finish(self, about: dict[str, Any], rows: Iterable[tuple[int, str, ManifestRow]], count: int) -> None:
-        """Set those rows of `count` in all, and forget the fits that none of them has."""
+        """Record a finished run of `count` rows, of which `rows` are new, and delete the fits that no row uses."""
         self.save()
         with self._connection as connection:
             records = ((position, key, json.dumps(vars(visit), default=str)) for position, key, visit in rows)

@@ -23,7 +23,7 @@ from bodyscan_gui.support.progress import Progress
 SHARES = {"train": 0.70, "validation": 0.15, "test": 0.15}
 LEFT_OUT = "left out"
 LEAST_PEOPLE = 10
-"""In each part. With fewer, no error can be ranked as the one that nine in ten stay under."""
+"""In each part. With fewer, the errors have no 90th percentile."""
 
 
 @dataclass(frozen=True, eq=False)

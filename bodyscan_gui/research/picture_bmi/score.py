@@ -66,8 +66,8 @@ def score_picture_bmi(
     for strategy, share in zip(strategies, tuning, strict=True):
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            lesson = cohort.pictures, kept.bmi.to_numpy(), (train, validation)
-            estimates[strategy] = fine_tune(deepcopy(model.network), *lesson, Strategy(strategy), epochs, share)[0]
+            data = cohort.pictures, kept.bmi.to_numpy(), (train, validation)
+            estimates[strategy] = fine_tune(deepcopy(model.network), *data, Strategy(strategy), epochs, share)[0]
     rows = [{"fine_tuning": UNTUNED, "part": "all", **_figures(estimates[UNTUNED], kept)}]
     if strategies:
         rows += [

@@ -67,7 +67,7 @@ def fine_tune(
     targets = torch.from_numpy(np.log(bmi)).float()[:, None]
     training, validation = (torch.from_numpy(np.flatnonzero(part)) for part in parts)
 
-    # A head that is already right keeps the first steps from wrecking the layers below it.
+    # Solve the head first: a random one would give gradients that wreck the pretrained layers.
     later = part_of(progress, share, 1)
     pooled = run(free, inputs, device, lambda _, step: later(0, step))
     _solve_head(network.head, pooled, targets, training, validation)
@@ -105,9 +105,9 @@ def _solve_head(head: nn.Linear, pooled: Tensor, targets: Tensor, training: Tens
     # The floor keeps a channel that is all but silent in training from being given a huge weight.
     spread = (pooled[training].var(dim=0) + 0.1 * pooled[training].var(dim=0).mean()).sqrt()
     scaled = ((pooled - mean) / spread).double()
-    left, strengths, right = torch.linalg.svd(scaled[training], full_matrices=False)
+    left, singular, right = torch.linalg.svd(scaled[training], full_matrices=False)
     along = left.T @ (targets[training, 0] - level).double()
-    choices = [right.T @ (along * strengths / (strengths**2 + ridge * len(training))) for ridge in _RIDGES]
+    choices = [right.T @ (along * singular / (singular**2 + ridge * len(training))) for ridge in _RIDGES]
     weights = min(choices, key=lambda each: _error_pct(scaled[validation] @ each + level, targets[validation, 0]))
     head.weight[0] = weights.float() / spread
     head.bias[0] = level - (weights.float() / spread) @ mean

@@ -65,7 +65,7 @@ def stored_outcome(entry: Path | None) -> Outcome | None:
 
 
 def store_outcome(entry: Path | None, outcome: Outcome) -> None:
-    """A failure is not kept: a locked file or a killed process may fare better next time."""
+    """A failure is not kept: a locked file or a killed process is tried again next time."""
     if entry and outcome.vertices_m is not None:
         with replacing(entry) as scratch:
             np.savez(scratch, row=json.dumps(outcome.row), vertices_m=outcome.vertices_m)

@@ -69,7 +69,7 @@ class _Run:
         if waiting := [at for at in range(len(paths)) if at not in outcomes]:
             if not template.model:
                 _ = template.modes  # Worked out here, and not again in each worker for each scan.
-            work, killed = partial(_alone, step, template, self.options), partial(_failed, _KILLED)
+            work, killed = partial(_catching_bad_input, step, template, self.options), partial(_failed, _KILLED)
             jobs = min(self.jobs, len(waiting))
             with closing(map_in_order(work, [paths[at] for at in waiting], jobs, killed)) as results:
                 for at, outcome in zip(waiting, results, strict=True):
@@ -111,7 +111,7 @@ def _nearest_the_mean(
     paths: Sequence[Path], template: Template, run: _Run, progress: Progress
 ) -> tuple[Path | None, Template]:
     """As in the head-shape paper (2018): the scan nearest the mean, with its holes filled by the starting mesh."""
-    outcomes = run.map(_roughly, paths, template, progress, "Choosing the template")
+    outcomes = run.map(_rough_outcome, paths, template, progress, "Choosing the template")
     rough = {path: each.vertices_m for path, each in zip(paths, outcomes, strict=True) if each.vertices_m is not None}
     if rough:
         shapes = superimpose(np.array(list(rough.values())), template)[:, template.is_fitted]
@@ -123,7 +123,7 @@ def _nearest_the_mean(
     return None, template
 
 
-def _alone(step: _Step, template: Template, options: ScanOptions, path: Path) -> Outcome:
+def _catching_bad_input(step: _Step, template: Template, options: ScanOptions, path: Path) -> Outcome:
     try:
         return step(template, options, path)
     except InputError as error:
@@ -134,7 +134,7 @@ def _failed(cause: str, path: Path) -> Outcome:
     return Outcome({"id": path.stem, "status": Status.FAILED.value, "message": cause})
 
 
-def _roughly(template: Template, options: ScanOptions, path: Path) -> Outcome:
+def _rough_outcome(template: Template, options: ScanOptions, path: Path) -> Outcome:
     scan = read_scan(path)
     skin = ScanSurface(align(scan, template, options.unit)(scan.vertices), scan.faces)
     return Outcome({}, bend(template, skin, {}, silent, roughly=True).astype(np.float32))

@@ -28,7 +28,7 @@ from bodyscan_gui.support.progress import Progress, silent
 
 TABLE, SPACE, BODY_MODEL, MESHES = "scans.csv", "space.npz", "body-model.npz", "registered"
 CACHE = "bodyscan-cache"
-_SCANS_WORTH_A_WORKER, _WORKER_BYTES = 5, 2.5e9
+_SCANS_PER_WORKER, _WORKER_BYTES = 5, 2.5e9
 MOST_COMPONENTS = 72
 _BODY_MEASURES = ("stature_cm", "chest_cm", "waist_who_cm", "hip_cm", "upper_arm_cm", "thigh_cm", "inseam_cm")
 
@@ -79,7 +79,7 @@ def register_scans(
     for path in earlier:
         require_free(path, overwrite, [*paths, template, attributes])
     given = read_attributes(Path(attributes), paths) if attributes else pd.DataFrame(index=range(len(paths)))
-    jobs = job_count(jobs, len(paths), _SCANS_WORTH_A_WORKER, _WORKER_BYTES)
+    jobs = job_count(jobs, len(paths), _SCANS_PER_WORKER, _WORKER_BYTES)
     mesh = open_template(template).leaving_out(options.leave_out_mm)
     cache = OutcomeCache(out / CACHE)
     outcomes, mesh = register_each(paths, mesh, options, jobs, cache, progress)

@@ -25,21 +25,9 @@ from bodyscan_gui.support.files import FilePath, require_free
 from bodyscan_gui.support.progress import Progress, silent
 
 DEFAULT_BETAS, MOST_BETAS = 10, 72
-SMPL_JOINTS = {
-    **{"pelvis": 0, "waist": 3, "thorax": 9, "neck": 12, "head": 15},
-    **{
-        f"{side}_{name}": left + (side == "right")
-        for name, left in {
-            "hip": 1,
-            "knee": 4,
-            "ankle": 7,
-            "collar": 13,
-            "shoulder": 16,
-            "elbow": 18,
-            "wrist": 20,
-        }.items()
-        for side in ("left", "right")
-    },
+_LEFT_JOINTS = {"hip": 1, "knee": 4, "ankle": 7, "collar": 13, "shoulder": 16, "elbow": 18, "wrist": 20}
+SMPL_JOINTS = {"pelvis": 0, "waist": 3, "thorax": 9, "neck": 12, "head": 15} | {
+    f"{side}_{name}": left + (side == "right") for name, left in _LEFT_JOINTS.items() for side in ("left", "right")
 }
 """The place of each of our joints among SMPL's, which SMPL-X shares."""
 _BONES = (("shoulder", "elbow"), ("elbow", "wrist"), ("hip", "ankle"))

@@ -1,4 +1,4 @@
-"""Published equations for composition, against which a method has to earn its place."""
+"""Published equations for composition, as baselines in a validation."""
 
 from collections.abc import Callable
 

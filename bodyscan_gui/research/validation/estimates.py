@@ -54,7 +54,7 @@ Estimates = dict[str, pd.DataFrame]
 
 
 def waist_site(study: Study) -> str | None:
-    """The one at which most people were taped."""
+    """The site at which most people were taped."""
     counts = {site: study.tape(site).count() for site in WAIST_SITES}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
@@ -121,7 +121,7 @@ def cross_validated(study: Study, comparator: Comparator, seed: int, progress: P
 
 
 def _with_derived(study: Study, found: Estimates) -> Estimates:
-    """As a visit's result has them. Only the reference's measures are kept."""
+    """Add derived values, such as fat mass from percent fat, and keep only the reference's measures."""
     found = {name: table.reindex(study.rows.index) for name, table in found.items()}
     for name, source, rule in derivations(*(study.rows[[each]].to_numpy() for each in ("weight_kg", "height_cm"))):
         if name not in found and source in found:

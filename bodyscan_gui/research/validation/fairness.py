@@ -21,8 +21,8 @@ def without_known_answers(study: Study) -> tuple[Study, dict[str, str]]:
     """The study without the reference values that were typed in or copied, and for each such measure the cause."""
     truth, causes = study.truth.copy(), {}
     for name in study.truth:
-        if count := (told := _was_typed(study.rows, name) & truth[name].notna()).sum():
-            truth.loc[told, name] = float("nan")
+        if count := (typed := _was_typed(study.rows, name) & truth[name].notna()).sum():
+            truth.loc[typed, name] = float("nan")
             causes[name] = f"{study.name} was made with {name} typed in, for {count:,} of its rows"
         if name in study.rows and _is_copy(truth[name], study.rows[name]):
             truth[name] = float("nan")
@@ -43,10 +43,10 @@ def unseen_by(model: TrainedModel, study: Study, compared: Sequence[Study]) -> S
         raise InputError(other_body_model(model.name, label).text)
     subjects = study.rows["subject"]
     rows = pd.concat([each.rows[["subject", "fingerprint"]] for each in (study, *compared)])
-    taught = rows[rows["fingerprint"].isin(model.fingerprints)]
-    seen = subjects.isin([*taught["subject"], *subjects[subjects.index.isin(taught.index)]])
+    trained_on = rows[rows["fingerprint"].isin(model.fingerprints)]
+    seen = subjects.isin([*trained_on["subject"], *subjects[subjects.index.isin(trained_on.index)]])
     # Other pictures of the same people have other fits, but the same sex, age, height and weight.
-    alike = subjects[~seen & study.marks(model.provenance.rows).isin(model.fingerprints)]
+    alike = subjects[~seen & study.detail_hashes(model.provenance.rows).isin(model.fingerprints)]
     if alike.nunique() >= max(LEAST_PEOPLE, _BEYOND_CHANCE_SHARE * subjects[~seen].nunique()):
         seen |= subjects.isin(alike)
     if seen.all():
@@ -65,7 +65,7 @@ def _was_typed(rows: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _is_copy(truth: pd.Series, estimates: pd.Series) -> bool:
-    """Also one that was rounded as a report rounds it."""
+    """Whether the reference repeats the estimates, perhaps rounded as in a report."""
     differences = (truth - estimates).abs().dropna()
     rounding = 0.501 * 10.0 ** -describe(str(truth.name)).decimals
     return len(differences) >= LEAST_PEOPLE and (differences <= rounding).mean() >= _LEAST_COPIED_SHARE

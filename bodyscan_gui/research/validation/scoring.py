@@ -68,7 +68,7 @@ def score(study: Study, methods: Mapping[str, Estimates], visits: pd.Series, gro
             *(row for group, ids in subgroups.items() for row in _agreement("subgroup", _among(rows, ids), group)),
             *(row for key, other in available.items() for row in _comparison(first, key, other)),
             *_retest(dated, "value"),
-            *(row | {"method": REFERENCE} for row in _retest(_measured_anew(dated, study.truth, name), "truth")),
+            *(row | {"method": REFERENCE} for row in _retest(_without_copies(dated, study.truth, name), "truth")),
             *_agreement("change", changes[name]),
         ]
         records += [{"measure": name, "method": tested} | record for record in found]
@@ -122,10 +122,10 @@ def _retest(rows: pd.DataFrame, column: str) -> Iterator[Record]:
             yield {"analysis": "retest", "group": group, **vars(precision(repeats))}
 
 
-def _measured_anew(rows: pd.DataFrame, truth: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Without the rows to which one scan, or one taping, was copied. A second taping proves no second scan."""
-    kin = [each for each in truth if _instrument(each) == _instrument(name)]
-    rows = rows[~rows[["subject", "visit"]].join(truth[kin]).duplicated()]
+def _without_copies(rows: pd.DataFrame, truth: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Drop the rows that repeat one scan's, or one taping's, values. Each instrument is judged by itself."""
+    related = [each for each in truth if _instrument(each) == _instrument(name)]
+    rows = rows[~rows[["subject", "visit"]].join(truth[related]).duplicated()]
     was_repeated = (rows.groupby(["subject", "visit"])["truth"].nunique() > 1).any()
     return rows if was_repeated else rows.head(0)
 
@@ -142,12 +142,12 @@ def _changes(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _subgroups(study: Study, columns: Sequence[str]) -> Iterator[tuple[str, pd.Index]]:
     rows = study.rows
-    ways = [
+    splits = [
         rows["sex"].map(_SEXES),
         *(pd.cut(rows[name], edges, labels=labels, right=False) for name, (edges, labels) in _BANDS.items()),
         "Status " + rows["status"].str.lower(),
         *((f"{name} " + study.labels[name]).where(study.labels[name] != "") for name in columns),
     ]
-    for way in ways:
-        if way.nunique() > 1:
-            yield from ((str(label), group.index) for label, group in way.groupby(way, observed=True))
+    for split in splits:
+        if split.nunique() > 1:
+            yield from ((str(label), group.index) for label, group in split.groupby(split, observed=True))

@@ -82,7 +82,7 @@ def validate(
         batches = {str(table): Study.read(table, reference, targets, groups, compared=columns) for table in tables}
     _require_scorable(study, list(batches.values()), trained, groups)
     site = estimates.waist_site(study)
-    # The baselines may learn from the model's own people, as it did.
+    # The baselines may learn from the model's training people, as the model did.
     everybody, causes = fairness.without_known_answers(estimates.with_tape(study))
     study = fairness.unseen_by(trained, everybody, list(batches.values())) if trained else everybody
     if on_read:

@@ -46,9 +46,8 @@ def _inferred(study: Study) -> pd.Series:
     steps = rows[["age_y", "weight_kg"]].groupby(subjects).diff().abs()
     is_repeat = (steps["weight_kg"] <= _SAME_WEIGHT_KG) & ~(steps["age_y"] > 0)
     occasions = (~is_repeat).groupby(subjects).cumsum()
-    occasions = occasions.groupby([subjects, *(study.truth[name] for name in study.truth)], dropna=False).transform(
-        "min"
-    )
+    same_values = [subjects, *(study.truth[name] for name in study.truth)]
+    occasions = occasions.groupby(same_values, dropna=False).transform("min")
     return occasions.groupby([subjects, occasions], sort=False).ngroup()
 
 

@@ -95,7 +95,7 @@ class CohortDesk:
 
     @property
     def job(self) -> Job | None:
-        """The one under way on the cohort itself. A row's live fit is not waited for."""
+        """The job under way on the cohort itself, not counting a row's live fit."""
         return next((job for job in self.jobs.running if job.title and job.lane is Lane.FILES), None)
 
     @property

@@ -13,7 +13,7 @@ from bodyscan_gui.ui.widgets.form import FormDialog
 if TYPE_CHECKING:
     from bodyscan_gui.segmentation.dxa.reading import DxaScan
 
-_ABOUT = "Drag a box about the whole body. It is kept for every later run, and replaces a corrected outline."
+_ABOUT = "Drag a box around the whole body. It is kept for every later run, and replaces a corrected outline."
 _STILL_NONE = "There is no whole body in that box. Draw it from the crown to the toes."
 
 

@@ -48,9 +48,8 @@ class Launcher(QWidget):
 
         def show(_: None) -> None:
             if name not in self.sheets:
-                self.sheets[name] = getattr(importlib.import_module(module), _SHEETS[name][0])(
-                    self.window(), self._work
-                )
+                sheet_class = getattr(importlib.import_module(module), _SHEETS[name][0])
+                self.sheets[name] = sheet_class(self.window(), self._work)
             self.sheets[name].open()
 
         self._loading.submit(load, show)

@@ -1,4 +1,4 @@
-"""The frame that the three sheets share: a stage on the left, and controls on the right."""
+"""The frame that the three sheets share: the bodies on the left, and controls on the right."""
 
 from functools import lru_cache
 from pathlib import Path

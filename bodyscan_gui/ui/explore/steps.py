@@ -12,7 +12,7 @@ T = TypeVar("T")
 class Steps:
     """A step under way finishes and shows, and only the newest of those that arrive meanwhile follows it.
 
-    `Latest` alone would cancel each step for the next, and show nothing until the hand stopped.
+    `Latest` alone would cancel each step for the next, and show nothing until the slider stopped.
     """
 
     def __init__(self, jobs: JobRunner, on_failed: Callable[[str], object]) -> None:
