@@ -1,8 +1,8 @@
-"""Every feature through the Python API and the command line, at a usual size and at ten times that.
+"""Wall times of every feature through the Python API and the command line, at a usual size and at ten times that.
 
-Usage: python -m tests.benchmarks.features [FEATURE...]
+Usage: python -m tests.benchmarks.features [ROW...]
 
-The API is timed on its second call in a process, and the command as a whole process. All input is synthetic.
+The API is timed after a first call in the same process, and the command as a whole process. All input is synthetic.
 """
 
 import contextlib
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import bodyscan_gui as bodyscan
@@ -55,10 +56,35 @@ def scan(times):
     return inputs.body_scan(times), call, f"analyze --scan body.ply {TYPED} --out {fresh()}"
 
 
+def _batch(size, flags="", **options):
+    """Each run has a folder of its own, or it would find the last one's rows already fitted."""
+    command = f"batch manifest.csv --out {fresh('/results.csv')} {flags}"
+    return size, lambda: bodyscan.run_batch("manifest.csv", fresh("/results.csv"), **options), command
+
+
 def batch(times):
-    # Each in a folder of its own, or it would find the last one's rows already fitted.
-    command = f"batch manifest.csv --out {fresh('/results.csv')}"
-    return inputs.manifest(times), lambda: bodyscan.run_batch("manifest.csv", fresh("/results.csv")), command
+    return _batch(inputs.manifest(times))
+
+
+def batch_of_scans(times):
+    return _batch(inputs.manifest_of_scans(times))
+
+
+def batch_of_dxa(times):
+    """With SMPL's layout, and meshes."""
+    options = {"body_models": ["smpl.npz"], "meshes": fresh(), "overwrite": True}
+    return _batch(inputs.manifest_of_dxa(times), f"--body-model smpl.npz --meshes {fresh()}", **options)
+
+
+def second_opinion(times):
+    return _batch(inputs.manifest(times, 10), f"--second-opinion {inputs.network()}", second_opinion=inputs.network())
+
+
+def score(times):
+    def call():
+        bodyscan.score_picture_bmi(inputs.network(), "manifest.csv", fresh(".csv"))
+
+    return inputs.manifest(times, 20), call, f"picture-bmi score {inputs.network()} manifest.csv --out {fresh('.csv')}"
 
 
 def predict(times):
@@ -71,19 +97,29 @@ def calibrate(times):
     return inputs.tables(times), lambda: bodyscan.calibrate_files("results.csv", "own.csv", fresh()), command
 
 
-def train(times):
-    command = f"train results.csv reference.csv --out {fresh('.npz')}"
-    return inputs.tables(times), lambda: bodyscan.train_model("results.csv", "reference.csv", fresh(".npz")), command
+def train(times, method="linear"):
+    def call():
+        bodyscan.train_model("results.csv", "reference.csv", fresh(".npz"), method=method)
+
+    return inputs.tables(times), call, f"train results.csv reference.csv --method {method} --out {fresh('.npz')}"
+
+
+def train_network(times):
+    return train(times, "network")
 
 
 def validate(times):
-    command = f"validate results.csv reference.csv --out {fresh()}"
-    return inputs.tables(times), lambda: bodyscan.validate("results.csv", "reference.csv", fresh()), command
+    """Four measures, with tape and a second table of results, so that every method is compared."""
+
+    def call():
+        bodyscan.validate("results.csv", "taped.csv", fresh(), compare=["results.csv"])
+
+    return inputs.tables(times), call, f"validate results.csv taped.csv --compare results.csv --out {fresh()}"
 
 
 def register(times):
-    command = f"register heads{times} --template head --out {fresh()}"
-    return inputs.head_scans(times), lambda: bodyscan.register_scans(f"heads{times}", "head", fresh()), command
+    command = f"register scans{times} --template male --out {fresh()}"
+    return inputs.scans(times), lambda: bodyscan.register_scans(f"scans{times}", "male", fresh()), command
 
 
 def export(times):
@@ -100,32 +136,47 @@ def backup(times):
     return size, lambda: bodyscan.Records(folder).backups.write(fresh(), passphrase), command
 
 
-def simulate(_):
+def simulate(times):
+    """With a library of the clinic's own."""
     visit = inputs.saved_visit()
-    command = f"simulate {visit} --plan 11 --out {fresh()}"
-    return "one plan", lambda: bodyscan.save_simulation(bodyscan.simulate(visit, 11), fresh()), command
 
-
-def body_type(_):
-    visit = inputs.saved_visit()
-    command = f"body-type {visit} --out {fresh()}"
-    return "one body", lambda: bodyscan.save_body_type(bodyscan.classify_body(visit), fresh()), command
-
-
-def explore(_):
     def call():
-        heads = bodyscan.open_space("head")
+        bodyscan.save_simulation(bodyscan.simulate(visit, 11), fresh(), library=bodyscan.read_library("survey.csv"))
+
+    return inputs.survey(times), call, f"simulate {visit} --plan 11 --library survey.csv --out {fresh()}"
+
+
+def body_type(times):
+    visit = inputs.saved_visit()
+
+    def call():
+        bodyscan.save_body_type(bodyscan.classify_body(visit, bodyscan.read_library("survey.csv")), fresh())
+
+    return inputs.survey(times), call, f"body-type {visit} --library survey.csv --out {fresh()}"
+
+
+def body_types_of_a_table(times):
+    command = f"body-type survey.csv --out {fresh()}"
+    return inputs.survey(times), lambda: bodyscan.classify_cohort("survey.csv", fresh()), command
+
+
+def explore(times):
+    def call():
+        heads = bodyscan.open_space("space.npz")
         bodyscan.write_mesh(heads.mesh(heads.with_measures({"head_length_cm": 20})), fresh(".ply"))
 
-    return "one head", call, f"explore head --set head_length_cm=20 --out {fresh('.ply')}"
+    return inputs.head_space(times), call, f"explore space.npz --set head_length_cm=20 --out {fresh('.ply')}"
 
 
-WITH_A_SIZE = (masks, photos, video, dxa, scan, batch, predict, calibrate, train, validate, register, export, backup)
+FEATURES = (
+    *(masks, photos, video, dxa, scan, batch, batch_of_scans, batch_of_dxa, predict, calibrate, train, train_network),
+    *(validate, register, export, backup, simulate, body_type, body_types_of_a_table, explore, second_opinion, score),
+)
 
 
-def seconds(work):
+def seconds(work, *arguments):
     start = time.perf_counter()
-    work()
+    work(*arguments)
     return time.perf_counter() - start
 
 
@@ -133,19 +184,21 @@ def run(command):
     subprocess.run([sys.executable, "-m", "bodyscan_gui", *command.split()], check=True, stdout=subprocess.DEVNULL)
 
 
-def main(wanted):
-    print(f"| --help | | | {seconds(lambda: run('--help')):.2f} |")
-    for feature in (*WITH_A_SIZE, simulate, body_type, explore):
-        if wanted and feature.__name__ not in wanted:
-            continue
-        for times in (1, 10) if feature in WITH_A_SIZE else (1,):
-            size, call, command = feature(times)
-            if times == 1:
-                call()
-            figures = seconds(call), seconds(lambda command=command: run(command))
-            print("| {} | {} | {:.2f} | {:.2f} |".format(feature.__name__, size, *figures), flush=True)
+def measure(feature, times):
+    size, call, command = feature(times)
+    if times == 1:
+        call()
+    return size, seconds(call), seconds(run, command)
+
+
+def main(names):
+    warnings.simplefilter("ignore", bodyscan.InputWarning)
+    features = inputs.chosen(FEATURES, names)
+    print(f"| Row | Sizes | Python, s | Command, s |\n| --help | | | {seconds(run, '--help'):.2f} |")
+    for feature in features:
+        inputs.print_row(feature, *zip(measure(feature, 1), measure(feature, 10), strict=True))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(Path(scratch)):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         main(sys.argv[1:])

@@ -65,15 +65,8 @@ def girth_errors(tested):
                     rings = [body.leg(share, side) for side in (-1, 1)] if is_leg else [body.trunk(share)]
                     true_cm = 100 * draping.girth_m(np.array(rings)).mean()
                     error, covered = 10 * (estimate.value - true_cm), estimate.low <= true_cm <= estimate.high
-                    yield (
-                        " and ".join(views),
-                        title,
-                        girth,
-                        error,
-                        abs(error),
-                        100 * covered,
-                        100 * (result.status != "ok"),
-                    )
+                    doubted = result.status != "ok"
+                    yield " and ".join(views), title, girth, error, abs(error), 100 * covered, 100 * doubted
 
 
 def main(file):

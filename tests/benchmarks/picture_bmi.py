@@ -1,4 +1,4 @@
-"""Usage: python tests/benchmarks/picture_bmi.py BODYM OUT [RUN ...]
+"""Usage: python -m tests.benchmarks.picture_bmi BODYM OUT [RUN ...]
 
 Trains the DenseNet on one front silhouette of each of BodyM's laboratory people, and scores it on the test part
 beside bmi_from_shape. The networks in OUT derive from BodyM, so they must not ship.
@@ -12,8 +12,12 @@ import pandas as pd
 
 from bodyscan_gui import Patient, analyze_pictures
 from bodyscan_gui.research.picture_bmi.export import export_picture_bmi
-from bodyscan_gui.research.picture_bmi.model import mape_pct
 from bodyscan_gui.research.picture_bmi.train import rows_path, train_picture_bmi
+
+
+def mape_pct(estimates, truth):
+    return 100 * (estimates / truth - 1).abs().mean()
+
 
 bodym, out = Path(sys.argv[1]).absolute(), Path(sys.argv[2])
 RUNS = {

@@ -125,12 +125,8 @@ def search(count):
     """All in one sex and age group, which is the worst case."""
     peers, rng = Peers(Sex.FEMALE, 40), np.random.default_rng(0)
     bodies = pd.DataFrame(sample_of(peers).traits)[list(ELEVEN)]
-    bodies = bodies[
-        np.all(
-            [bodies[name].between(low + 1, high - 1) for name, (low, high) in LIMITS.items() if name in bodies],
-            axis=0,
-        )
-    ]
+    inside = [bodies[name].between(low + 1, high - 1) for name, (low, high) in LIMITS.items() if name in bodies]
+    bodies = bodies[np.all(inside, axis=0)]
     table = bodies.sample(count, replace=True, random_state=0) + rng.uniform(-0.3, 0.3, (count, 11))
     load_ms, search_ms = [], []
     with tempfile.TemporaryDirectory() as folder:

@@ -1,25 +1,23 @@
-"""Every feature through the real window, at a usual size and at ten times that, with its longest stall.
+"""Wall times of every feature through the real window, at a usual size and at ten times that, with its longest stall.
 
-    xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks.window_features [FEATURE...]
+    xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks.window_features [ROW...]
 
-The inputs are those of `inputs`, and `window` times photos and the sheets. One window does all, once its engine has
-loaded, so the usual size includes what a feature loads on first use. The clock starts as the last file dialog closes.
-On a busy computer, judge by the figures in brackets, which count only this process's processor time.
+The rows are those of `features`; `window` times photos, and `window_turn` a video. One window does all, once its engine
+has loaded, so the usual size includes what a feature loads on first use. The clock starts as the last dialog closes.
 """
 
 import contextlib
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.import_pane.dxa_dialog import DxaDialog
 from bodyscan_gui.ui.widgets.form import FormDialog
-from tests.benchmarks import inputs, research_speed
+from tests.benchmarks import inputs
 from tests.benchmarks.inputs import PATIENT, fresh
 from tests.benchmarks.window import Stalls
 from tests.ui.nurse import Nurse, dialog, wait_until
@@ -73,31 +71,10 @@ def scan(nurse, times):
     return inputs.body_scan(times), to_report(nurse, "body.ply")
 
 
-def batch(nurse, times):
-    return inputs.manifest(times), run_manifest(nurse, "manifest.csv")
-
-
-def predict(nurse, times):
-    return inputs.tape(times), in_cohort(nurse, lambda each: each.predict.click(), "tape.csv", fresh(".csv"))
-
-
-def on_results(nurse, times, menu, *files):
-    """The larger table takes the place of the demo cohort's, which spares fitting it."""
-    size = inputs.tables(times)
-    shutil.copy("results.csv", "study/results.csv")
-
-    def start(window):
-        getattr(window, menu).menu().actions()[0].trigger()
-
-    return size, in_cohort(nurse, start, "reference.csv", *files, opens="study/results.csv")
-
-
-def train(nurse, times):
-    return on_results(nurse, times, "train", fresh(".npz"))
-
-
-def validate(nurse, times):
-    return on_results(nurse, times, "validate")
+def run_manifest(nurse, then=lambda window: None):
+    Path(folder := fresh()).mkdir()
+    Path("results.csv").unlink(missing_ok=True)  # The file dialog would select it, and ask before replacing it.
+    return in_cohort(nurse, lambda each: each.run.click(), "manifest.csv", f"{folder}/out.csv", then=then)
 
 
 def with_choice(nurse, setting, file, steps):
@@ -106,71 +83,81 @@ def with_choice(nurse, setting, file, steps):
     nurse.work.settings.choose_file(setting, None)
 
 
-def run_manifest(nurse, manifest, then=lambda window: None):
-    Path(folder := fresh()).mkdir()
-    Path("results.csv").unlink(missing_ok=True)  # The file dialog would select it, and ask before replacing it.
-    return in_cohort(nurse, lambda each: each.run.click(), manifest, f"{folder}/out.csv", then=then)
-
-
 def more(window, title):
     next(each for each in window.more.menu().actions() if title in each.text()).trigger()
 
 
-def fill(window, title, **paths):
-    more(window, title)
+def fill(**paths):
     form = dialog(FormDialog)
     for name, path in paths.items():
         (getattr(form, name).path,) = here(path)
     return form
 
 
-def scans(nurse, times):
-    return research_speed.scans(times)[0], run_manifest(nurse, "scans.csv")
+def batch(nurse, times):
+    return inputs.manifest(times), run_manifest(nurse)
 
 
-def betas_and_meshes(nurse, times):
+def batch_of_scans(nurse, times):
+    return inputs.manifest_of_scans(times), run_manifest(nurse)
+
+
+def batch_of_dxa(nurse, times):
     def write_meshes(window):
         nurse.answer(Path.cwd())
         more(window, "meshes")
 
-    steps = run_manifest(nurse, "dxa.csv", write_meshes)
-    return research_speed.betas_and_meshes(times)[0], with_choice(nurse, "male_body_model", "smpl.npz", steps)
+    steps = with_choice(nurse, "male_body_model", "smpl.npz", run_manifest(nurse, write_meshes))
+    return inputs.manifest_of_dxa(times), steps
 
 
 def second_opinion(nurse, times):
-    steps = with_choice(nurse, "second_opinion", "random.safetensors", run_manifest(nurse, "some.csv"))
-    return research_speed.second_opinion(times)[0], steps
-
-
-def compare(nurse, times):
-    def start(window):
-        window.validate.menu().actions()[2].trigger()
-
-    size = research_speed.validate(times)[0]
-    shutil.copy("results.csv", "study/results.csv")
-    return size, in_cohort(nurse, start, "reference.csv", "results.csv", opens="study/results.csv")
-
-
-def body_types(nurse, times):
-    return research_speed.body_types(times)[0], in_cohort(nurse, lambda each: more(each, "body types"), "survey.csv")
+    return inputs.manifest(times, 10), with_choice(nurse, "second_opinion", inputs.network(), run_manifest(nurse))
 
 
 def score(nurse, times):
     def start(window):
-        form = fill(window, "BMI", network="random.safetensors", manifest="manifest.csv")
-        form.strategies["head"].setChecked(True)
-        form.confirm.click()
+        more(window, "BMI")
+        fill(network=inputs.network(), manifest="manifest.csv").confirm.click()
 
-    return research_speed.score(times)[0], in_cohort(nurse, start)
+    return inputs.manifest(times, 20), in_cohort(nurse, start)
+
+
+def predict(nurse, times):
+    return inputs.tape(times), in_cohort(nurse, lambda each: each.predict.click(), "tape.csv", fresh(".csv"))
+
+
+def train(nurse, times, method=0):
+    def start(window):
+        window.train.menu().actions()[method].trigger()
+
+    return inputs.tables(times), in_cohort(nurse, start, "reference.csv", fresh(".npz"), opens="results.csv")
+
+
+def train_network(nurse, times):
+    return train(nurse, times, 1)
+
+
+def validate(nurse, times):
+    def start(window):
+        window.validate.click()
+        fill(other="results.csv").confirm.click()
+
+    return inputs.tables(times), in_cohort(nurse, start, "taped.csv", opens="results.csv")
+
+
+def body_types_of_a_table(nurse, times):
+    return inputs.survey(times), in_cohort(nurse, lambda each: more(each, "body types"), "survey.csv")
 
 
 def register(nurse, times):
     def start(window):
-        form = fill(window, "Register", scans=f"heads{times}", out=fresh())
-        form.template.choose("head")
+        more(window, "Register")
+        form = fill(scans=f"scans{times}", out=fresh())
+        form.template.choose("male")
         form.confirm.click()
 
-    return inputs.head_scans(times), in_cohort(nurse, start)
+    return inputs.scans(times), in_cohort(nurse, start)
 
 
 def calibrate(nurse, times):
@@ -222,32 +209,85 @@ def backup(_, times):
     return on_records(times, start, "encrypted")
 
 
+def in_sheet(nurse, name, use):
+    """From the demo patient's Fit step."""
+    nurse.work.settings.research_controls = True
+    nurse.work.load_demo()
+    nurse.wait_for_result()
+    nurse.go("fit")
+    nurse.wait()
+    yield
+    nurse.window.fit_pane.explore.open(name)
+    sheet = dialog(QDialog)
+    nurse.wait()
+    use(sheet)
+    nurse.wait()
+    assert sheet.notice.property("tone") != "failed", sheet.notice.text
+    sheet.accept()
+
+
+def with_library(nurse, times, name, use):
+    """Timed until the nearest body of the clinic's own library is found. Nothing is printed."""
+    size, (nurse.work.settings.body_library,) = inputs.survey(times), here("survey.csv")
+    return size, in_sheet(nurse, name, use)
+
+
+def simulate(nurse, times):
+    def compare(sheet):
+        sheet.compare.setChecked(True)
+        sheet.kind.choose("plan")
+
+    return with_library(nurse, times, "what_if", compare)
+
+
+def body_type(nurse, times):
+    return with_library(nurse, times, "body_type", lambda sheet: None)
+
+
+def explore(nurse, times):
+    """Its time includes two file dialogs."""
+
+    def set_and_export(sheet):
+        nurse.answer(*here("space.npz"))
+        sheet.own_space.click()
+        nurse.wait()
+        sheet.measures["head_length_cm"].slider.setValue(200)
+        nurse.wait()
+        nurse.answer(*here(fresh(".ply")))
+        sheet.export.menu().actions()[0].trigger()
+
+    return inputs.head_space(times), in_sheet(nurse, "explorer", set_and_export)
+
+
 FEATURES = (
-    *(masks, dxa, scan, batch, predict, calibrate, train, validate, export, backup),
-    *(register, scans, betas_and_meshes, second_opinion, compare, body_types, score),
+    *(masks, dxa, scan, batch, batch_of_scans, batch_of_dxa, predict, calibrate, train, train_network, validate),
+    *(register, export, backup, simulate, body_type, body_types_of_a_table, explore, second_opinion, score),
 )
 """Each gives its size and a generator, which yields once: where the clock starts."""
 
 
-def main(wanted):
+def measure(nurse, stalls, feature, times):
+    size, steps = feature(nurse, times)
+    next(steps)
+    stalls.start()
+    next(steps, None)
+    (seconds, _), (stall_ms, _) = stalls.stop()
+    nurse.wait()
+    nurse.focus()
+    nurse.window.new_visit()
+    return size, seconds, stall_ms
+
+
+def main(names):
+    features = inputs.chosen(FEATURES, names)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     app = QApplication([])
     nurse, stalls = Nurse(open_window(app, *here("settings", "records"))), Stalls()
     nurse.work.warm_up()
     nurse.wait()
-    print("| Feature | Size | Window, s | Longest stall, ms |")
-    for feature in (each for each in FEATURES if not wanted or each.__name__ in wanted):
-        for times in (1, 10):
-            size, steps = feature(nurse, times)
-            next(steps)
-            stalls.start()
-            next(steps, None)
-            seconds, stall_ms = stalls.stop()
-            figures = "{:.2f} ({:.2f}) | {:.0f} ({:.0f})".format(*seconds, *stall_ms)
-            print(f"| {feature.__name__} | {size} | {figures} |", flush=True)
-            nurse.wait()
-            nurse.focus()
-            nurse.window.new_visit()
+    print("| Row | Sizes | Window, s | Longest stall, ms |")
+    for feature in features:
+        inputs.print_row(feature, *zip(*(measure(nurse, stalls, feature, times) for times in (1, 10)), strict=True))
     nurse.window.close()
 
 

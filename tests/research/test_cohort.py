@@ -233,8 +233,5 @@ def test_jobs_follow_cores_and_memory(monkeypatch, tmp_path):
     monkeypatch.setattr(workers, "cpu_count", lambda: 16)
     monkeypatch.setattr(workers, "_CONTAINER_LIMIT", tmp_path / "none")
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=11e9))
-    assert [workers.job_count(None, rows, 25, size) for rows, size in ((9999, 0.6e9), (9999, 2.5e9), (30, 0.6e9))] == [
-        16,
-        4,
-        2,
-    ]
+    cases = (9999, 0.6e9), (9999, 2.5e9), (30, 0.6e9)
+    assert [workers.job_count(None, rows, 25, size) for rows, size in cases] == [16, 4, 2]

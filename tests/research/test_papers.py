@@ -144,7 +144,7 @@ def test_qiao(run_section):
     assert figures(pd.read_csv("phone/validation.csv"), "agreement", method="model").people == 3
 
 
-def test_body_types(run_section):
+def test_body_types(run_section, bodyscan):
     # Each of four hidden factors moves three measures, and three of them tell four groups of men apart.
     rng = np.random.default_rng(0)
     centres = np.repeat([[1, 1, 1, 0], [1, -1, -1, 0], [-1, 1, -1, 0], [-1, -1, 1, 0]], [88, 96, 104, 112], axis=0)
@@ -173,6 +173,8 @@ def test_body_types(run_section):
     assert set(sizes.loc[sizes[tall] > 0, f"{tall}_decile"]) == {"P9"}
     fullest = types.loc[types["hip_cm"].idxmax()]
     assert (fullest["figure"].startswith("Large"), "large hip" in fullest["traits"].lower()) == (True, True)
+    table.head(70).assign(Gender=["F"] * 30 + ["M"] * 40).to_csv("few.csv", index=False)
+    bodyscan("body-type few.csv --out few").assert_refused("there are 30 women and 40 men")
 
 
 def test_head_shapes(run_section, bodyscan, monkeypatch):

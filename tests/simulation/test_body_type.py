@@ -93,17 +93,8 @@ def test_the_sample_has_the_surveys_heights_and_waists():
 
 
 def test_deciles_split_a_standard_normal_in_ten():
-    assert [decile(score) for score in (-9, -1.29, -1.27, -0.11, 0.14, 0.74, 1.16, 1.29, 9)] == [
-        1,
-        1,
-        2,
-        5,
-        6,
-        8,
-        9,
-        10,
-        10,
-    ]
+    scores = (-9, -1.29, -1.27, -0.11, 0.14, 0.74, 1.16, 1.29, 9)
+    assert [decile(score) for score in scores] == [1, 1, 2, 5, 6, 8, 9, 10, 10]
 
 
 def test_factors_are_standard_and_independent_and_clusters_cover_everyone():
