@@ -10,7 +10,7 @@ from bodyscan_gui.core.measured import Measurement, MeasuringMethod
 from bodyscan_gui.core.messages import Message, message
 from bodyscan_gui.core.quantities import COMPOSITION_NAMES, QUANTITIES, Z_90, Estimate, ValueSource
 from bodyscan_gui.core.results import Result
-from bodyscan_gui.followup.summary import Summary
+from bodyscan_gui.followup.summary import Summary, own_estimates
 
 Visit = TypeVar("Visit", Result, Summary)
 
@@ -18,11 +18,6 @@ ANCHOR_SD_KG = {MeasuringMethod.DXA: 0.5, MeasuringMethod.BIOIMPEDANCE: 1.5}
 """Of fat, between repeated measurements. DXA's is from NHANES, and bioimpedance's is our assumption."""
 _LONGEST_ANCHOR_Y = 3.0
 _TOTALS = ("fat_kg", "fat_pct", "fmi", "ffm_kg", "ffmi")
-
-
-def own_estimates(visit: Result | Summary) -> dict[str, Estimate]:
-    """The values as they were before any measurement took their place."""
-    return {name: each for name, each in visit.values.items() if not each.method} | dict(visit.estimated)
 
 
 def by_method(

@@ -8,7 +8,7 @@ from bodyscan_gui.core.quantities import COMPOSITION_NAMES, Z_90, Group, ValueSo
 from bodyscan_gui.followup.girths import compare_girth
 from bodyscan_gui.followup.loss import weight_noise_kg
 from bodyscan_gui.followup.set_up import Mismatch
-from bodyscan_gui.followup.summary import WEIGHT, Summary
+from bodyscan_gui.followup.summary import WEIGHT, Summary, own_estimates
 
 INFERRED_NOTE = (
     "An inferred change in composition is not measured. It follows one person from their first visit or measurement, "
@@ -81,7 +81,7 @@ def changes_between(before: Summary, after: Summary) -> dict[str, Change]:
     Returns:
         By name, the change in weight and in each value that both visits have, made the same way.
     """
-    from bodyscan_gui.followup.anchoring import carried_from, own_estimates
+    from bodyscan_gui.followup.anchoring import carried_from
 
     measured = {name: change for name in after.values if (change := measured_change(name, before, after))}
     # Two methods' values are never subtracted, so other composition is carried from one visit to the other.

@@ -11,7 +11,7 @@ from bodyscan_gui.core.provenance import Provenance
 from bodyscan_gui.core.quantities import Estimate, Group, WaistSite, describe, with_one_waist
 from bodyscan_gui.followup.change import Change, Verdict, change_in, measured_change
 from bodyscan_gui.followup.course import BASELINE_DAYS, Course
-from bodyscan_gui.followup.summary import WEIGHT, Summary
+from bodyscan_gui.followup.summary import WEIGHT, Summary, own_estimates
 
 HEADLINE_NAMES = (WEIGHT, "waist_who_cm", "hip_cm", "fat_pct", "fat_kg", "lean_kg")
 
@@ -169,7 +169,7 @@ class History:
     @cached_property
     def _followed(self) -> list[Point]:
         """The points, with one person's composition followed from the nearest measurement or else the first visit."""
-        from bodyscan_gui.followup.anchoring import ANCHOR_SD_KG, anchor_by, carried_from, own_estimates
+        from bodyscan_gui.followup.anchoring import ANCHOR_SD_KG, anchor_by, carried_from
 
         starts: list[tuple[Point, dict[str, Estimate]]] = []
         for method in ANCHOR_SD_KG:

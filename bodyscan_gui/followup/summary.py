@@ -42,3 +42,8 @@ class Summary:
         """Any of the values, or the typed weight."""
         weight = self.patient.weight_kg
         return Estimate(weight, weight, weight) if name == WEIGHT and weight is not None else self.values.get(name)
+
+
+def own_estimates(visit: Result | Summary) -> dict[str, Estimate]:
+    """The values as they were before any measurement took their place."""
+    return {name: each for name, each in visit.values.items() if not each.method} | dict(visit.estimated)

@@ -8,7 +8,7 @@ from bodyscan_gui.core.messages import Status
 from bodyscan_gui.core.patient import Ancestry, Clothing
 from bodyscan_gui.core.results import Result
 from bodyscan_gui.core.views import ViewKind
-from bodyscan_gui.followup.anchoring import own_estimates
+from bodyscan_gui.followup.summary import own_estimates
 from bodyscan_gui.report import theme
 from bodyscan_gui.report.pages import Pages
 from bodyscan_gui.report.typesetting import Style, wrap

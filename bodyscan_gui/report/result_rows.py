@@ -3,19 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bodyscan_gui.body.model import load_body_model
 from bodyscan_gui.core.messages import Message, Status
 from bodyscan_gui.core.patient import Patient, Sex
 from bodyscan_gui.core.quantities import TAPE_NAMES, Estimate, shape_name
 from bodyscan_gui.core.results import Result
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.intake.manifest import ManifestRow
 from bodyscan_gui.intake.table_writer import Row, write_table
 from bodyscan_gui.support.files import FilePath
 from bodyscan_gui.support.progress import Progress
+
+if TYPE_CHECKING:
+    from bodyscan_gui.intake.manifest import ManifestRow
 
 PATIENT_COLUMNS = ("id", "subject", "sex", "age_y", "height_cm", "weight_kg")
 LEADING_COLUMNS = (*PATIENT_COLUMNS, "model_version", "status", "message")
@@ -49,11 +51,13 @@ def message_cells(messages: Iterable[Message]) -> Row:
 
 
 def shape_columns() -> list[str]:
+    from bodyscan_gui.body.model import load_body_model
+
     count = max(load_body_model(sex).component_count for sex in Sex)
     return [shape_name(index) for index in range(count)]
 
 
-def identity_cells(visit: ManifestRow) -> Row:
+def identity_cells(visit: "ManifestRow") -> Row:
     return {name: visit.cells.get(name) for name in ("id", "subject")}
 
 

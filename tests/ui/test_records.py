@@ -215,6 +215,7 @@ def test_a_lower_weight_on_the_same_outlines_is_said_to_follow_the_weight(nurse,
     first = rendered(weight_kg=80, waist_cm=98)
     records.visits.add(first, JANUARY)
     records.visits.add(analysis.analyze(replace(first.patient, weight_kg=74), first.views), JUNE)
+    nurse.window.setGeometry(0, 0, 1366, 728)
     pane = open_patients(nurse, "muller")
     pane.tabs.setCurrentWidget(pane.trends)
     cards = {card.choice.currentData(): card.verdict.text() for card in pane.trends.cards}
@@ -225,7 +226,7 @@ def test_a_lower_weight_on_the_same_outlines_is_said_to_follow_the_weight(nurse,
     assert [item.text(0) for item in pane.compare.table.items_shown if item.text(4) == "Real change"] == ["Weight"]
     assert "the pictures do not show it" in nurse.reads()
     table, choice = pane.compare.table, pane.trends.cards[0].choice
-    assert all(table.columnWidth(at) >= table.sizeHintForColumn(at) for at in range(1, 5))
+    assert all(table.columnWidth(at) >= table.sizeHintForColumn(at) for at in range(5))
     for names in ([item.text(0) for item in table.items_shown], map(choice.itemText, range(choice.count()))):
         assert sum(name.startswith("Waist, ") for name in names) == 1
 

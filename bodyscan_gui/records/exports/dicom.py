@@ -126,11 +126,13 @@ def dicom_name(who: Identity, visits: Sequence[VisitRecord]) -> str:
 
 def _spelling(who: Identity, visits: Sequence[VisitRecord], in_archive: Iterable[DicomPatient] = ()) -> DicomPatient:
     """The first that is of this patient: the archive's, and then that of the latest DXA file."""
-    from bodyscan_gui.intake.dxa.elements import is_of
-
     from_files = filter(None, (each.summary.patient.dicom for each in reversed(visits) if each.summary))
-    alike = (each for each in (*in_archive, *from_files) if is_of(each, who.name, who.patient_id))
-    return next(alike, DicomPatient("", ""))
+    for each in (*in_archive, *from_files):
+        from bodyscan_gui.intake.dxa.elements import is_of  # It loads pydicom, which most FHIR exports can do without.
+
+        if is_of(each, who.name, who.patient_id):
+            return each
+    return DicomPatient("", "")
 
 
 def _patient_elements(who: Identity, known: DicomPatient) -> dict[str, Any]:

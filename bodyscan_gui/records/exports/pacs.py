@@ -2,6 +2,7 @@
 
 import datetime
 import logging
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -133,6 +134,12 @@ def _patients_with_id(server: PacsServer, patient_id: str) -> list[DicomPatient]
     return [each for each in found if each and each.patient_id == patient_id]
 
 
+def _send_without_delay(event: evt.Event) -> None:
+    """TCP would hold each message's last packet until the PACS acknowledged the one before."""
+    if (transport := event.assoc.dul.socket) and transport.socket:
+        transport.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 @contextmanager
 def _associated(server: PacsServer, service: UID) -> Iterator[Association]:
     entity = AE(server.own_ae_title)
@@ -141,7 +148,10 @@ def _associated(server: PacsServer, service: UID) -> Iterator[Association]:
     entity.add_requested_context(service, [ExplicitVRLittleEndian, ImplicitVRLittleEndian])
     # `is_rejected` misses a refusal that the PACS follows at once by hanging up.
     answers: list[object] = []
-    handlers: list[evt.EventHandlerType] = [(evt.EVT_PDU_RECV, lambda event: answers.append(type(event.pdu)))]
+    handlers: list[evt.EventHandlerType] = [
+        (evt.EVT_CONN_OPEN, _send_without_delay),
+        (evt.EVT_PDU_RECV, lambda event: answers.append(type(event.pdu))),
+    ]
     try:
         association = entity.associate(server.host, server.port, ae_title=server.ae_title, evt_handlers=handlers)
     except OSError as error:

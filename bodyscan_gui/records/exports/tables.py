@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from bodyscan_gui.core.measured import MEASURABLE
 from bodyscan_gui.core.quantities import QUANTITIES, READINGS, TYPED_NAMES
+from bodyscan_gui.followup.summary import own_estimates
 from bodyscan_gui.intake.table_writer import Cell, Row, write_table
 from bodyscan_gui.records.exports.source import each_patient, patient_keys, require_export_path
 from bodyscan_gui.records.patients import PatientRecord
@@ -102,8 +103,6 @@ def _cells(visit: VisitRecord) -> dict[str, Cell]:
     summary = visit.standing.summary
     if summary is None:
         return cells | {"status": "unfinished"}
-    from bodyscan_gui.followup.anchoring import own_estimates
-
     patient = summary.patient
     return {
         **cells,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bodyscan_gui.followup.history import History
+from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.report.options import is_sensitive
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Dossier:
     def read(cls, records: "Records", key: str) -> "Dossier":
         patient, trail = records.patients.get(key), records.audit.trail(key, MOST_AUDIT_ENTRIES)
         history, next_date = records.follow_up.history(key), records.course.care_of(key).next_date
+        history.trend(WEIGHT)  # The first trend works through every visit, which would stall the window.
         return cls(patient, records.visits.of(key), history, trail, next_date, records.course.treatment_names())
 
     def hides(self, name: str) -> bool:
