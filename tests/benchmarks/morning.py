@@ -17,11 +17,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
-from bodyscan_gui import Advice, Identity, Records
+from bodyscan_gui import Advice, Identity, Records, import_patients
 from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.today.outcomes import OutcomesDialog
-from tests.benchmarks.course_scale import fill
+from tests.benchmarks.clinic_features import patient_table
 from tests.records.clinic import masks_of, rendered, sign
 from tests.ui.nurse import Nurse, dialog, wait_until
 
@@ -37,7 +37,7 @@ def ago(weeks):
 
 def prepare(records, folder):
     """Returns each patient's name, ID, weight today and any masks."""
-    fill(records, folder, 60)
+    import_patients(records, patient_table(folder / "S.csv", 60))
     draw, morning = random.Random(1), []
     for number, first_name in enumerate(NAMES):
         name, patient_id, start_kg = f"{first_name} (synthetic)", str(4100 + number), draw.uniform(95, 115)
