@@ -69,7 +69,10 @@ class Contents:
     """Of the last result that the revision had. It is read, and never written."""
 
 
-def write_contents(db: Connection, visit_id: str, revision: int, patient_key: str, contents: Contents) -> None:
+def write_contents(
+    db: Connection, visit_id: str, revision: int, patient_key: str, contents: Contents, *, needs_consent: bool = False
+) -> None:
+    """With `needs_consent`, no new photo is stored until the patient's consent is on their record."""
     # It brings SciPy and OpenCV, which commands that only read would wait for.
     from bodyscan_gui.segmentation.bare_skin import with_bare_zones
 
@@ -77,7 +80,7 @@ def write_contents(db: Connection, visit_id: str, revision: int, patient_key: st
     learned = result.values.keys() - QUANTITIES.keys() if result else ()
     add_missing(db, learned_names, [{"name": name} for name in learned])
     db.execute(recomputed.delete().where(recomputed.c.revision == revision))
-    write_images(db, visit_id, revision, pictures)
+    write_images(db, visit_id, revision, pictures, needs_consent)
     # The fit's own views have the doubts that only their photos could show.
     views = result.views if result and result.fit else [with_bare_zones(each.view) for each in pictures]
     bare = [FiledPicture(replace(a, photo=None), b.fingerprint) for a, b in zip(views, pictures, strict=False)]

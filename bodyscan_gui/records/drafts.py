@@ -126,7 +126,8 @@ class Draft:
             upsert(db, visits, row | {"saved_by": self.token})
             if photo_consent is not None:
                 write_photo_consent(db, self._audit, key, photo_consent)
-            write_contents(db, visit_id, visit.draft if visit else add_revision(db, visit_id, 1, key), key, contents)
+            revision = visit.draft if visit else add_revision(db, visit_id, 1, key)
+            write_contents(db, visit_id, revision, key, contents, needs_consent=self._audit.login is not None)
             write_measurements(db, visit_id, contents.form.measured)
             if (hide := contents.form.hide_sensitive) is not None:
                 update_patient(db, key, hide_sensitive=hide)

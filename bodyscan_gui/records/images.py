@@ -52,15 +52,18 @@ def _outline_tag(view: View) -> str:
     return f"{zlib.crc32(np.packbits(view.mask).data):08x}"
 
 
-def write_images(db: Connection, visit_id: str, revision: int, pictures: Sequence[FiledPicture]) -> None:
+def write_images(
+    db: Connection, visit_id: str, revision: int, pictures: Sequence[FiledPicture], needs_consent: bool
+) -> None:
     """A picture is encoded again only when its mask has changed. An amendment copies its visit's."""
     wanted = {each.fingerprint: each.view for each in pictures}
     rows = sorted(db.execute(_OF_VISIT, {"visit": visit_id}), key=lambda row: row.revision != revision)
     filed = {row.fingerprint: row.key for row in rows if row.revision == revision}
     if gone := [key for name, key in filed.items() if name not in wanted]:
         db.execute(images.delete().where(images.c.key.in_(gone)))
-    is_refused = bool(wanted) and db.scalar(_CONSENT, {"visit": visit_id}) is False
-    if is_refused:
+    consent = db.scalar(_CONSENT, {"visit": visit_id}) if wanted else None
+    may_store = not needs_consent if consent is None else consent
+    if consent is False:
         # The visit may have come from another record, with its photos.
         db.execute(images.update().where(images.c.key.in_([row.key for row in rows])).values(jpeg=None))
     for name, view in wanted.items():
@@ -72,7 +75,7 @@ def write_images(db: Connection, visit_id: str, revision: int, pictures: Sequenc
         if name in filed and (earlier.revision == revision if earlier else tag is None):
             continue
         jpeg = db.scalar(select(images.c.jpeg).where(images.c.key == earlier.key)) if earlier else None
-        if not earlier and tag and not is_refused:
+        if not earlier and tag and may_store:
             jpeg = covered_jpeg(view)
         image = with_digest(images, fingerprint=name, jpeg=jpeg, outline=earlier.outline if earlier else tag)
         if name in filed:

@@ -96,7 +96,9 @@ def measure(records, result, people, whole, rng):
     report("Likely duplicates", records.patients.likely_duplicates, [Identity(who.name) for who, _ in some])
     report("Open a visit with its PDF", lambda v: (records.visits.open(v), records.signing.report(v)), visits)
     report("A patient's history", records.follow_up.history, [key for _, key in some])
-    opened = records.visits.add(replace(result, patient=replace(result.patient, patient_id=uuid.uuid4().hex)))
+    new = records.course.add_patient(Identity(patient_id=uuid.uuid4().hex))
+    records.patients.set_photo_consent(new.key, True)
+    opened = records.visits.add(replace(result, patient=replace(result.patient, patient_id=new.identity.patient_id)))
     draft, form, (front, side) = records.visits.resume(opened.record), opened.contents.form, opened.contents.views
     report("Open a draft with its photos", records.visits.open, [draft.visit_id] * 30)
     typing = [Contents(replace(form, typed={"weight_kg": str(60 + at)}), (front, side)) for at in range(30)]

@@ -117,15 +117,17 @@ def test_opening_a_record_and_consent_are_audited(clinic, photographed):
     visit = staff.visits.add(result).record
     staff.patients.set_photo_consent(visit.patient_key, True)
     clinician = clinic("Clinician")
-    assert clinician.visits.open(visit.id).contents.views[0].view.photo is not None
+    assert clinician.visits.open(visit.id).contents.views[0].view.photo is None
     clinician.follow_up.history(visit.patient_key)
     assert [(each.staff, each.action) for each in staff.audit.trail(visit.patient_key)] == [
         ("Clinician", "Opened the record"),
         ("Staff", "Recorded the patient's consent to photos"),
         ("Staff", "Started the visit"),
     ]
+    later = staff.visits.add(result)
+    assert later.contents.views[0].view.photo is not None
     staff.patients.set_photo_consent(visit.patient_key, False)
-    for each in (visit, staff.visits.add(result).record):
+    for each in (later.record, staff.visits.add(result).record):
         assert [picture.view.photo for picture in staff.visits.open(each.id).contents.views] == [None, None]
 
 
@@ -134,6 +136,8 @@ def test_photos_are_signed_only_once_consent_is_recorded_and_follow_the_refusal_
     visit = clinician.visits.add(named(photographed, "Anna Müller", "A-1")).record
     with pytest.raises(InputError, match="consent to photos is not recorded"):
         sign(clinician, visit.id)
+    clinician.patients.set_photo_consent(visit.patient_key, True)
+    visit = clinician.visits.add(named(photographed, "Anna Müller", "A-1")).record
     other = clinician.visits.add(taped("Eva Lind", "E-1", age_y=photographed.patient.age_y)).patient
     clinician.patients.set_photo_consent(other.key, False)
     assert [each.view.photo for each in clinician.visits.move(visit.id, other.key).contents.views] == [None, None]

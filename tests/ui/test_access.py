@@ -67,6 +67,10 @@ def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp
     wait_until(window.report_pane.sign_button.isEnabled)
     nurse.click(window.report_pane.sign_button)
     assert "Only a clinician" in window.notice.text
+    window.open_sheet("settings")
+    sheet = QApplication.activeModalWidget()
+    assert [each.isEnabled() for each in (sheet.clinic_name, sheet.choices["units"])] == [False, True]
+    sheet.close()
     window.show_patients()
     wait_until(lambda: window.records_pane.dossier)
     assert not window.records_pane.delete.isEnabled()
@@ -88,6 +92,23 @@ def test_the_demo_needs_no_account_and_nothing_else_goes_without(start, tmp_path
     nurse.click(nurse.window.status.filing.sign_in)
     assert nurse.window.curtain.is_drawn
     assert not (tmp_path / "records").exists()
+
+
+def test_photos_are_stored_from_the_moment_that_consent_is_ticked(start, tmp_path, demo):
+    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
+    nurse = start()
+    assert sign_in(nurse, "Ada Obi")
+    nurse.enter("female", "Maria Garcia", "M-1")
+    nurse.drop(demo.photos[0])
+
+    def has_photo():
+        nurse.wait()
+        (picture,) = nurse.work.archive.records().visits.open(nurse.work.filing.visit_id).contents.views
+        return picture.view.photo is not None
+
+    assert not has_photo()
+    nurse.click(nurse.form.consent)
+    assert has_photo()
 
 
 def test_an_idle_screen_locks_and_the_work_is_there_afterwards(start, tmp_path):
@@ -161,7 +182,7 @@ def test_two_rooms_share_a_server_and_lose_nothing_while_it_is_away(start, tmp_p
     first.focus()
     first.window.status.filing.menu.moving.trigger()
     first.click((form := dialog(WaitingForm)).confirm)
-    wait_until(lambda: "other room" in form.notice.text)
+    wait_until(lambda: "other room" in form.notice.text and form.height() >= form.heightForWidth(form.width()))
     third.window.close()
     third.work.door.leave_room()
     fill(first)

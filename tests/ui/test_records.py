@@ -164,7 +164,7 @@ def test_signing_amending_and_a_reused_picture(nurse, demo, records, tmp_path):
 
 
 def test_work_that_cannot_be_saved_says_so_and_is_saved_later(nurse, records, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise InputError("The disk is full.")
 
     with monkeypatch.context() as full:

@@ -15,6 +15,7 @@ from bodyscan_gui.ui.cohort.desk import CohortDesk, RowEditor
 from bodyscan_gui.ui.cohort.jobs import CohortJobs
 from bodyscan_gui.ui.cohort.table import CohortTable, Entry
 from bodyscan_gui.ui.cohort.tools import CohortTools
+from bodyscan_gui.ui.state.archive import FOR_ADMINISTRATORS
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import TABLES, ask_file
@@ -144,6 +145,9 @@ class CohortWindow(QMainWindow):
 
     def _offer_learned(self, setting: str, path: Path) -> None:
         def adopt() -> None:
+            if not self._work.archive.may_configure():
+                self._say(FOR_ADMINISTRATORS, "failed")
+                return
             self._work.settings.choose_file(setting, path)
             self._say(f"The workstation now uses {path.stem}. Its errors are under Calibration.")
 

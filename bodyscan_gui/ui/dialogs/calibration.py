@@ -40,6 +40,8 @@ class CalibrationDialog(SettingsDialog):
         self.tabs.addTab(self.trained, "Trained model")
         self.tabs.addTab(self.research, "Research models")
         self.tabs.setMinimumHeight(430)
+        self.for_administrators += [self.tape, self.station, self.trained]
+        self.for_administrators += [*self.research.bodies.values(), self.research.opinion]
         self.fill(self.tabs, width_px=760)
         work.settings.changed.connect(lambda: self.notice.say(""))
 

@@ -93,6 +93,8 @@ class ClinicDialog(SettingsDialog):
             ),
             width_px=660,
         )
+        self.for_administrators += [self.clinic_name, self.address, self.choose_logo, self._remove_logo]
+        self.for_administrators += [self.choices["ancestry"], self.choices["waist_site"]]
         for signal in (settings.changed, work.networks.changed):
             signal.connect(self._refresh)
         self._refresh()

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _UPKEEP_EVERY_MS = 3_600_000
 _PULSE_EVERY_MS = 750
+FOR_ADMINISTRATORS = "Only an administrator may change what reports say: the letterhead, cut-offs and calibration."
 NEEDS_ACCOUNT = "Sign in to see the records."
 
 
@@ -93,6 +94,10 @@ class RecordsAccess(QObject):
 
     def has_accounts(self) -> bool:
         return self.is_on_server() or is_protected(self.data_dir or default_folder())
+
+    def may_configure(self) -> bool:
+        """Whether the settings that change what a signed report says may be changed."""
+        return not self.has_accounts() or (self.login is not None and self.role is Role.ADMINISTRATOR)
 
     def use(self, login: "Login", role: Role) -> None:
         is_first = not self.staff

@@ -146,19 +146,16 @@ class Saver:
         )
         views = [FiledPicture(view, outlined.fingerprint) for view, outlined in snapshot.shots]
         draft.meant_for, draft.date = hold.picked, snapshot.day
-        contents = Contents(form, views, snapshot.result, snapshot.scanned)
+        contents, consent = Contents(form, views, snapshot.result, snapshot.scanned), hold.photo_consent
         try:
-            hold.saved = draft.save(contents)
+            hold.saved = draft.save(contents, photo_consent=consent)
         except UnreachableError:
             if records.outbox and hold.kept is not snapshot:
-                records.outbox.keep(draft, contents, hold.photo_consent)
+                records.outbox.keep(draft, contents, consent)
                 hold.kept = snapshot
             raise
         if records.outbox and hold.kept:
             records.outbox.drop(draft)
             hold.kept = None
-        if (consent := hold.photo_consent) is not None:
-            records.patients.set_photo_consent(hold.saved.patient.key, consent)
-            hold.saved = replace(hold.saved, patient=replace(hold.saved.patient, photo_consent=consent))
-            if hold.photo_consent is consent:
-                hold.photo_consent = None
+        if hold.photo_consent is consent:
+            hold.photo_consent = None

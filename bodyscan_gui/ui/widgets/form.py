@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QMessageBox, QWidget
 
 from bodyscan_gui.errors import InputError
@@ -36,6 +36,12 @@ class FormDialog(QDialog):
         boxes = (each for each in self.findChildren(QWidget) if not isinstance(each, Button) and _takes_focus(each))
         if self.confirm.isDefault() and not any(boxes):
             self.confirm.setFocus()  # Or Cancel would get it, and Enter would press that.
+
+    def event(self, event: QEvent) -> bool:
+        # Qt makes no room for wrapped text that appears later, as a refusal does.
+        if event.type() == QEvent.Type.LayoutRequest and self.isVisible():
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return super().event(event)
 
     def add_action(self, action: str, submit: Callable[[], object]) -> None:
         """Another way to submit, beside the main button."""
