@@ -46,6 +46,10 @@ def stored_capture(contents: "Contents") -> "Capture":
     return capture
 
 
+def _has_photos(result: "Result") -> bool:
+    return any(view.photo is not None for view in result.views)
+
+
 class Filer:
     """Whatever can be refused is refused before the visit is filed, so that running the command again files it once."""
 
@@ -113,4 +117,8 @@ class Filer:
             opened = visits.add(result, self.date, self._birth_date, hide_sensitive=hide)
         report = self._records.signing.completed(opened.record.id, report)
         print("Filed as visit", opened.record.id)
+        if self._records.audit.login and opened.patient.photo_consent is None and _has_photos(result):
+            print(
+                "Only its outlines were stored. Photos and signing need the patient's consent: see `records consent`."
+            )
         return opened.result or result, report

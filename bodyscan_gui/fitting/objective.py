@@ -157,7 +157,7 @@ class Objective:
             jacobian[:, EDGE - VIEW_SIZE] = root * by_edge
             if target.is_lying:
                 contact, by_contact = self._tables[target].contact_residuals(seen)
-                terms["pose prior"] += weight * contact @ contact
+                terms["pose prior"] += weight * float(contact @ contact)
                 residuals, jacobian = np.r_[residuals, root * contact], np.r_[jacobian, root * by_contact]
             elif self.layer.patches:
                 jacobian[:, worn] *= by_score

@@ -19,7 +19,7 @@ from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.database import Database, require_known
 from bodyscan_gui.records.errors import MovedAwayError, NotAllowedError, SignInError, UnreachableError
 from bodyscan_gui.records.login import ENDED
-from bodyscan_gui.records.server_rules import SCHEMA, TAKE_TURN, drop_rules, make_rules, probe_login
+from bodyscan_gui.records.server_rules import SCHEMA, TAKE_TURN, drop_rules, make_rules
 
 _ANSWER_TIMEOUT_S = 15
 _OWNERS_TIMEOUT_S = 600
@@ -33,7 +33,6 @@ _SESSION = {
     # A workstation that dies in its turn must not keep the others waiting.
     "idle_in_transaction_session_timeout": "10s",
 }
-_WRONG_PASSWORD = "28P01"
 _UNREACHABLE = ("08", "57P", "25P03", "53300")
 """How an SQLSTATE begins for a broken connection, a shutdown, a transaction that idled, and too many connections."""
 _NOT_FOUND = ("42P01", "42883", "42704")
@@ -127,14 +126,6 @@ class Server(Database):
     def pulse(self) -> object:
         with self._transaction("SELECT max(number) FROM receipts") as (_, number):
             return number
-
-    def has_accounts(self) -> bool:
-        """Whether the address names a database with accounts. This needs no password."""
-        try:
-            self._connect(probe_login(self.address.group)).close()
-        except (pg8000.Error, OSError) as error:
-            return _fields_of(error).get("C") != _WRONG_PASSWORD
-        return True
 
     def _connect(self, login: tuple[str, str]) -> Any:
         user, password = login

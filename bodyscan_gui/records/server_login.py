@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from bodyscan_gui.errors import InputError
 from bodyscan_gui.records import passwords
 from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.database import Connection, add_missing
@@ -32,12 +31,8 @@ class ServerLogin(Login):
             try:
                 account = self._own()
             except SignInError:
-                if not self.server.has_accounts():
-                    raise InputError(
-                        f"The server {address.host} has no BodyScan accounts in a database named "
-                        f"{address.database!r}: check the address."
-                    ) from None
-                raise SignInError(passwords.WRONG) from None
+                # A login derives from the database's name, so the server cannot say which of the three is mistyped.
+                raise SignInError(f"The name or the password is wrong for the database {address.database!r}.") from None
             # A server may be set to trust every connection from its own computer.
             if passwords.scram_verifier(secret, like=account.verifier) != account.verifier:
                 raise SignInError(passwords.WRONG)

@@ -7,7 +7,6 @@ rules are dropped before each migration and made again after it, so a change to 
 from sqlalchemy import Column, Connection, LargeBinary, MetaData, Table, Text
 
 from bodyscan_gui.records import rooms
-from bodyscan_gui.records.passwords import scram_verifier
 from bodyscan_gui.records.tables import metadata, patient_columns, revisions
 
 SCHEMA = "bodyscan"
@@ -156,20 +155,9 @@ def make_rules(db: Connection, group: str) -> None:
         admit_accounts(db, group)
 
 
-def probe_login(group: str) -> tuple[str, str]:
-    """A role that cannot log in and has no rights, and its public password.
-
-    PostgreSQL checks the password before the database's name, and an account's login derives from that name. So only
-    the way in which this role is turned away tells a mistyped database from a mistyped password.
-    """
-    return f"{group}_probe", group
-
-
 def admit_accounts(db: Connection, group: str) -> None:
     if not db.exec_driver_sql(f"SELECT 1 FROM pg_roles WHERE rolname = '{group}'").first():
         db.exec_driver_sql(f"CREATE ROLE {group}")
-        probe, password = probe_login(group)
-        db.exec_driver_sql(f"CREATE ROLE {probe} NOLOGIN PASSWORD '{scram_verifier(password)}'")
     grants = [
         f"USAGE ON SCHEMA {SCHEMA}",
         f"USAGE ON ALL SEQUENCES IN SCHEMA {SCHEMA}",

@@ -50,6 +50,18 @@ def test_each_role_is_held_to_its_limits(bodyscan, desk, request, is_shared):
     assert "No entry" in by("Sam", "records audit --verify").out
 
 
+def test_a_visit_says_when_its_photos_are_not_stored(bodyscan, desk):
+    (desk / "password").write_text(PASSWORD)
+    login = "--data-dir clinic --staff Ada --password-file password"
+    visit = f"analyze --sex female --height 166 --weight 68 --age 41 --out out --overwrite --patient A-1 {login}"
+    bodyscan(f"records protect {login}")
+    assert "Only its outlines were stored" in bodyscan(f"{visit} --no-networks --front front.jpg").out
+    bodyscan(f"records consent --patient A-1 yes {login}")
+    again = bodyscan(f"{visit} --no-networks --front front.jpg").out
+    assert "Filed as visit" in again
+    assert "Only its outlines" not in again
+
+
 def test_a_password_file_is_read_as_people_save_it(bodyscan, desk):
     def run(action, data):
         if data is not None:

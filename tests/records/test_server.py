@@ -194,7 +194,7 @@ def test_a_waiting_visit_outlasts_a_restore_but_not_its_discarding_or_deletion(c
 
 @on_server
 def test_a_mistyped_address_or_a_missing_owners_password_is_named(clinic, tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="no BodyScan accounts in a database named 'clinic_"):
+    with pytest.raises(SignInError, match=r"wrong for the database 'clinic_\w+x'"):
         connect_to_server(tmp_path / "room", f"{clinic.server}x", "Staff", PASSWORD)
     monkeypatch.delenv("PGPASSWORD", raising=False)
     with pytest.raises(SignInError, match="set PGPASSWORD"):
