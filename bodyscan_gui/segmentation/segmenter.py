@@ -121,7 +121,9 @@ class Segmenter:
                     continue
                 spread = head_spread(cut.mask)
             spread /= 1 if cut.turns else LEAST_GAIN
-            if spread < min(least_spread, MOST_SPREAD):
+            # Some piece of a busy room, turned, often passes for a person.
+            limit = SURE_SPREAD if cut.turns and _BUSY in cut.messages else MOST_SPREAD
+            if spread < min(least_spread, limit):
                 best, least_spread = cut, spread
             # The networks outline a person who lies any way. The backdrop's model needs the floor to be level.
             if spread < SURE_SPREAD or self.use_networks or photo.mask is not None:

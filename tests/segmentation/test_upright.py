@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -37,6 +38,16 @@ def test_a_photo_of_the_empty_scene_serves_whichever_way_either_lies(turns):
     mask, scene = stand(shot=SMALL).mask, clutter((400, 300))
     photo, empty = photo_from_pixels(photograph(mask, scene)), Photo(scene)
     assert iou(Segmenter(False).segment(photo.turned(turns), None, background=empty).view.mask, mask) > 0.85
+
+
+@pytest.mark.parametrize("seed", [13, 19])
+def test_an_upright_photo_is_not_turned_for_the_furniture(seed):
+    scene, rng = wall((400, 300)), np.random.default_rng(seed)
+    for _ in range(12):
+        corner = rng.integers(0, (300, 400))
+        cv2.rectangle(scene, corner, corner + rng.integers(15, 120, 2), rng.integers(60, 255, 3).tolist(), cv2.FILLED)
+    photo = photo_from_pixels(photograph(stand(90, shot=SMALL).mask, scene))
+    assert Segmenter(False).segment(photo, ViewKind.SIDE).view.turns == 0
 
 
 def test_a_mask_file_is_turned_too_unless_staff_have_turned_it(tmp_path):
