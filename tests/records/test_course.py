@@ -338,7 +338,7 @@ def test_a_doubled_records_course_moves_and_counts_once(clinic):
     assert records.agenda.outcomes()[0].patients == 1
 
 
-def test_weigh_ins_go_out_as_fhir_and_a_removed_one_is_withdrawn(records, tmp_path):
+def test_weigh_ins_go_out_as_fhir_and_a_removed_or_replaced_one_is_withdrawn(records, tmp_path):
     def exported():
         export_fhir(records, tmp_path / "all.json", overwrite=True)
         _, *entries = Bundle.model_validate_json((tmp_path / "all.json").read_text()).entry
@@ -354,6 +354,8 @@ def test_weigh_ins_go_out_as_fhir_and_a_removed_one_is_withdrawn(records, tmp_pa
     assert list(first.values()) == [("final", 96), ("final", 93.5)]
     records.course.remove_weigh_in(key, MARCH)
     assert exported() == dict(zip(first, [("final", 96), ("entered-in-error", 0)], strict=True))
+    records.visits.add(taped("Synthetic 1", "1", 95, 110), JANUARY)
+    assert {exported()[each] for each in first} == {("entered-in-error", 0)}
 
 
 def test_salvage_keeps_a_course(tmp_path):

@@ -111,13 +111,15 @@ def set_id_system(records: Records, uri: str) -> None:
 class _Patient(NamedTuple):
     record: PatientRecord
     visits: list[VisitRecord]
-    weigh_ins: tuple[Weighing, ...]
+    weigh_ins: list[Weighing]
     exported: Sequence[Any]
     """The rows of `_EXPORTED`."""
 
 
 def _read_patient(db: Connection, record: PatientRecord, visits: list[VisitRecord]) -> _Patient:
-    return _Patient(record, visits, read_weigh_ins(db, record.key), db.execute(_EXPORTED, {"key": record.key}).all())
+    weighed_at_visits = {each.date for each in visits if each.summary and each.summary.patient.weight_kg}
+    weigh_ins = [each for each in read_weigh_ins(db, record.key) if each.date not in weighed_at_visits]
+    return _Patient(record, visits, weigh_ins, db.execute(_EXPORTED, {"key": record.key}).all())
 
 
 class _Ledger:
