@@ -15,7 +15,7 @@ from bodyscan_gui.followup.treatment import LONGEST_DOSE, LONGEST_TREATMENT, LON
 from bodyscan_gui.intake.units import parse_birth_date, parse_weight_kg
 from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.report.units import format_day, format_weight, unit_of
-from bodyscan_gui.ui.records_pane.patient_list import PatientList
+from bodyscan_gui.ui.records_pane.patient_list import ask_other_patient
 from bodyscan_gui.ui.state.details import with_unit
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import FormDialog, line, required
@@ -141,17 +141,11 @@ def ask_to_remove(parent: QWidget, work: Workstation, key: str, wrong: Treatment
 
 
 def ask_to_move(parent: QWidget, work: Workstation, patient: "PatientRecord") -> None:
-    patients = PatientList(work)
-    patients.setMinimumHeight(260)
-    patients.reload()
-
-    def submit() -> None:
-        if (target := patients.current) is None or target.key == patient.key:
-            raise InputError("Choose this patient's other record.")
-        work.archive.change(lambda records, _: records.course.move(patient.key, target.key))
+    def move(to_key: str) -> None:
+        work.archive.change(lambda records, _: records.course.move(patient.key, to_key))
 
     text = "For a patient with two records. Weigh-ins, treatments, the goal and the next date move. Visits stay."
-    FormDialog(parent, f"Move the course of {patient.identity.label}", text, "Move", submit, patients).open()
+    ask_other_patient(parent, work, patient.key, f"Move the course of {patient.identity.label}", text, move)
 
 
 def ask_goal(parent: QWidget, work: Workstation, dossier: "Dossier") -> None:

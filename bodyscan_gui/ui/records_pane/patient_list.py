@@ -1,5 +1,6 @@
 """The searchable list of patients."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from bodyscan_gui.errors import InputError
 from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.form import FormDialog
 from bodyscan_gui.ui.widgets.parts import column, configured, label
 from bodyscan_gui.ui.widgets.table import TextTable
 
@@ -77,3 +79,19 @@ class PatientList(QWidget):
         else:
             self.note.setText(count_of(len(found), "patient"))
         self.chosen.emit()
+
+
+def ask_other_patient(
+    parent: QWidget, work: Workstation, own_key: str, title: str, text: str, move: Callable[[str], object]
+) -> None:
+    """Ask which record to move something to, and call `move` with its key."""
+    patients = PatientList(work)
+    patients.setMinimumHeight(260)
+    patients.reload()
+
+    def submit() -> None:
+        if (target := patients.current) is None or target.key == own_key:
+            raise InputError("Choose another patient's record.")
+        move(target.key)
+
+    FormDialog(parent, title, text, "Move", submit, patients).open()

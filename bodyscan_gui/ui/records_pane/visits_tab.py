@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bodyscan_gui.core.measured import Measurement
-from bodyscan_gui.errors import InputError
 from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.report.units import format_day, format_value
 from bodyscan_gui.support.progress import Progress
@@ -14,7 +13,7 @@ from bodyscan_gui.ui.leaving import may_leave
 from bodyscan_gui.ui.records_pane.dossier import Dossier
 from bodyscan_gui.ui.records_pane.forms import read_date
 from bodyscan_gui.ui.records_pane.measured_form import ask_measured
-from bodyscan_gui.ui.records_pane.patient_list import PatientList
+from bodyscan_gui.ui.records_pane.patient_list import ask_other_patient
 from bodyscan_gui.ui.records_pane.signed_report import show_signed_report
 from bodyscan_gui.ui.records_pane.transfers import Transfers
 from bodyscan_gui.ui.state.workstation import Workstation
@@ -136,17 +135,15 @@ class VisitsTab(QWidget):
         ask_measured(self, visit.measurements, self._work.settings.units, self._hides, save)
 
     def _move(self) -> None:
-        visit, patients = self._visit, PatientList(self._work)
-        patients.setMinimumHeight(260)
-        patients.reload()
+        visit = self._visit
 
-        def submit() -> None:
-            if (target := patients.current) is None or target.key == visit.patient_key:
-                raise InputError("Choose the patient whose visit this really is.")
-            self._change(visit, lambda records, _: records.visits.move(visit.id, target.key))
+        def move(to_key: str) -> None:
+            self._change(visit, lambda records, _: records.visits.move(visit.id, to_key))
 
         text = "It takes that patient's name, sex and age. Check its height and weight afterwards, and sign it."
-        FormDialog(self, f"Move the visit of {format_day(visit.date)}", text, "Move", submit, patients).open()
+        ask_other_patient(
+            self, self._work, visit.patient_key, f"Move the visit of {format_day(visit.date)}", text, move
+        )
 
     def _change_date(self) -> None:
         visit, box = self._visit, line("Date", self._visit.date.isoformat())
