@@ -3,6 +3,7 @@
 import locale
 import ssl  # noqa: F401  Before Qt can load the system's OpenSSL, which may be too old for a conda Python.
 import sys
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -26,16 +27,10 @@ def open_window(
     # Qt takes the computer's language for dates, which would put "Mär" on English pages and in date boxes.
     locale.setlocale(locale.LC_TIME, "C")
     work = Workstation(settings_folder, data_dir, protects=protects)
-
-    def dress(setting: str = "appearance") -> None:
-        if setting == "appearance":
-            apply_theme(app, work.settings.appearance)
-
-    install_style(app)
-    dress()
-    work.settings.changed.connect(dress)
-    app.styleHints().colorSchemeChanged.connect(work.settings.follow_system)
+    install_style(app, work.settings.appearance)
     window = MainWindow(work)
+    work.settings.follow("appearance", partial(apply_theme, app))
+    app.styleHints().colorSchemeChanged.connect(work.settings.follow_system)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     window.show()
     if window.curtain.is_drawn:

@@ -1,5 +1,8 @@
 """Icons that follow the colour scheme."""
 
+from functools import cache
+from pathlib import Path
+
 import qtawesome
 from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QAbstractButton, QApplication
@@ -8,11 +11,19 @@ from bodyscan_gui.support.resources import resource_path
 from bodyscan_gui.ui.look.colours import colours
 
 
+@cache
+def _font() -> qtawesome.IconicFont:
+    """The one font that is used: `qtawesome.icon` would check and load all twelve."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    font, characters = (next(folder.glob(f"materialdesignicons6-*{suffix}")).name for suffix in (".ttf", ".json"))
+    return qtawesome.IconicFont(("mdi6", font, characters))
+
+
 def icon(glyph: str, role: str = "ink") -> QIcon:
     """`glyph` is a Material Design icon's name, and `role` a field of `Colours`."""
     scheme = colours()
     colour = getattr(scheme, role)
-    return qtawesome.icon(f"mdi6.{glyph}", color=colour, color_active=colour, color_disabled=scheme.strong_line)
+    return _font().icon(f"mdi6.{glyph}", color=colour, color_active=colour, color_disabled=scheme.strong_line)
 
 
 def app_icon() -> QIcon:

@@ -1,4 +1,4 @@
-"""Dressing the application in a colour scheme."""
+"""The application's font, palette and style sheet."""
 
 from dataclasses import asdict
 from string import Template
@@ -12,31 +12,35 @@ from bodyscan_gui.ui.look.colours import DARK, LIGHT, Colours
 from bodyscan_gui.ui.look.icons import recolour_icons
 from bodyscan_gui.ui.state.settings import Appearance
 
-TEXT_PX = 13
+_TEXT_PX = 13
 
 
-def install_style(app: QApplication) -> None:
+def install_style(app: QApplication, appearance: Appearance) -> None:
+    """All but the style sheet, which Qt would match anew each time that a widget is put into another."""
     app.setStyle("Fusion")
     for weight in ("Regular", "SemiBold"):
         QFontDatabase.addApplicationFont(str(resource_path("fonts", f"IBMPlexSans-{weight}.ttf")))
     font = QFont("IBM Plex Sans")
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    font.setPixelSize(TEXT_PX)
+    font.setPixelSize(_TEXT_PX)
     app.setFont(font)
+    app.setPalette(_palette(_scheme(app, appearance)))
 
 
 def apply_theme(app: QApplication, appearance: Appearance) -> None:
-    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    dark = appearance is Appearance.DARK or (appearance is Appearance.SYSTEM and system_is_dark)
-    scheme = DARK if dark else LIGHT
-    folder = resource_path("icons")
+    scheme, folder = _scheme(app, appearance), resource_path("icons")
     sheet = Template((folder / "workstation.qss").read_text(encoding="utf-8")).substitute(
-        asdict(scheme), icons=folder.as_posix(), scheme="dark" if dark else "light"
+        asdict(scheme), icons=folder.as_posix(), scheme="dark" if scheme is DARK else "light"
     )
     if sheet != app.styleSheet():
         app.setPalette(_palette(scheme))
         app.setStyleSheet(sheet)
         recolour_icons()
+
+
+def _scheme(app: QApplication, appearance: Appearance) -> Colours:
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return DARK if appearance is Appearance.DARK or (appearance is Appearance.SYSTEM and system_is_dark) else LIGHT
 
 
 def _palette(scheme: Colours) -> QPalette:
