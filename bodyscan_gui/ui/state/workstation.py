@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from bodyscan_gui.core.language import language_names
 from bodyscan_gui.core.patient import Patient
 from bodyscan_gui.core.views import View
 from bodyscan_gui.support.garbage import lasting_objects
@@ -63,6 +64,7 @@ class Workstation(QObject):
 
             with lasting_objects():
                 warm_up()
+                language_names()  # Their locales take 45 ms to load, which would stall the Report step.
 
         self.jobs.submit(Lane.FIT, load_fitter)
         self.jobs.submit(Lane.MASKS, unwatched(self.networks.segmenter))

@@ -32,7 +32,8 @@ class ShotPicture(PictureView):
         if source is not None and (source is not self._source or (outlined is None) != self._crop.isNull()):
             self._source = source
             self._crop = around(outlined.view.mask) if outlined else QRect()
-            self.show_image(to_image(source).copy(self._crop) if outlined else to_image(blurred(source)))
+            x, y, width, height = self._crop.x(), self._crop.y(), self._crop.width(), self._crop.height()
+            self.show_image(to_image(source[y : y + height, x : x + width] if outlined else blurred(source)))
         self._layers = layers if outlined else ()
         self.update()
 
