@@ -33,8 +33,6 @@ def open_window(
     app.styleHints().colorSchemeChanged.connect(work.settings.follow_system)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     window.show()
-    if window.curtain.is_drawn:
-        window.curtain.page.focus_first_gap()
     # The first job loads the engine, which would delay the first paint.
     app.processEvents()
     work.networks.look()

@@ -41,10 +41,10 @@ class HeaderBar(QFrame):
         patient = column(None, self.name, self._about, None, gap=0)
         logo = QLabel(pixmap=app_icon().pixmap(QSize(28, 28), self.devicePixelRatioF()))
         self._brand = label("BodyScan", "brand")
-        fresh = button(new_visit.text(), new_visit.trigger, "account-plus-outline")
+        new_button = button(new_visit.text(), new_visit.trigger, "account-plus-outline")
         tools = (tool_button(action, 20) for action in others)
         left = row(16, logo, 8, self._brand, 14, self.today, self.patients, 10, *self.steps, gap=1)
-        self.setLayout(row(left, 16, patient, 14, fresh, 8, *tools, 10, gap=1, grows=[patient]))
+        self.setLayout(row(left, 16, patient, 14, new_button, 8, *tools, 10, gap=1, grows=[patient]))
         visit.details_changed.connect(self._show_patient)
 
     def show_step(self, current: int | str) -> None:
@@ -59,7 +59,7 @@ class HeaderBar(QFrame):
             set_icon(step, *((glyph, "accent") if index == current else (f"{glyph}-outline", "muted")))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # The patient's name comes before the product's.
+        # In a narrow window the patient's name needs the room.
         self._brand.setVisible(self.width() > 1420)
 
     def _show_patient(self) -> None:
@@ -69,7 +69,7 @@ class HeaderBar(QFrame):
         if is_aside and not self._visit.is_empty:
             # The pane below may show somebody else.
             about[1:] = ["visit in progress"]
-        name = details.name or "New patient" * (not (is_aside and self._visit.is_empty))
+        name = details.name or ("" if is_aside and self._visit.is_empty else "New patient")
         for each, text in ((self.name, name), (self._about, " · ".join(filter(None, about)))):
             each.setText(text)
             each.setVisible(bool(text))

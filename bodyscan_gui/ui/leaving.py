@@ -1,14 +1,17 @@
-"""The questions that keep one patient's work from being lost, or from becoming the next one's."""
+"""Questions asked before work could be lost, or be filed under the wrong patient."""
+
+from collections.abc import Iterable
 
 from PySide6.QtWidgets import QWidget
 
+from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import confirm
 
 
 def may_leave(parent: QWidget, work: Workstation, action: str) -> bool:
     """Work is saved as it happens, so there is a question only when saving has failed or a photo is not ready."""
-    if problem := work.filing.problem * (not work.filing.saver.is_kept):
+    if problem := "" if work.filing.saver.is_kept else work.filing.problem:
         state, cost = "This visit is not saved.", f"{problem} What was typed and corrected since will be lost."
     elif any(shot.is_pending for shot in work.visit.shots) and not work.filing.is_demo:
         state, cost = "A picture is still being outlined.", "It is saved with the visit only once that is done."
@@ -21,9 +24,9 @@ def may_leave(parent: QWidget, work: Workstation, action: str) -> bool:
 
 
 def settle_whose(parent: QWidget, work: Workstation, question: str, *, replaces: bool = False) -> bool:
-    """What is entered may be the next patient's: once the report is done, or if it `replaces` part of a finished visit.
+    """Ask whether a new entry is the next patient's, if the report is done or it `replaces` part of a finished visit.
 
-    A demo always gives way. Returns whether the visit that is then on screen is the one that staff mean.
+    A demo is cleared without asking. Returns whether the entry may go into the visit that is then on screen.
     """
     if work.filing.is_demo:
         work.visit.clear()
@@ -38,8 +41,11 @@ def settle_whose(parent: QWidget, work: Workstation, question: str, *, replaces:
     return has_left
 
 
-def may_remove_picture(parent: QWidget, work: Workstation) -> bool:
-    """Staff may be making room for the next patient's. They are asked once for a visit."""
+def may_remove(parent: QWidget, work: Workstation, shots: Iterable[Shot] = ()) -> bool:
+    """Ask before corrections are lost, and once a visit whether staff are making room for the next patient."""
+    if any(shot.is_edited or shot.is_reopened for shot in shots):
+        cost = "They would be removed too, and cannot be brought back."
+        return confirm(parent, "This outline may hold corrections.", cost, "Remove it", safe="Keep it")
     hold = work.filing.hold
     if not (work.filing.is_demo or hold.may_lose_pictures):
         is_settled = settle_whose(parent, work, "Whose pictures will take this one's place?", replaces=True)

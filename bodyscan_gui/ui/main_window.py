@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from bodyscan_gui.records.patients import PatientRecord
 
 _SHEETS = {"calibration": CalibrationDialog, "settings": ClinicDialog, "help": HelpDialog}
-_ROOMY_SIZE = QSize(1520, 900)
+_PREFERRED_SIZE = QSize(1520, 900)
 
 
 class MainWindow(QMainWindow):
@@ -52,16 +52,16 @@ class MainWindow(QMainWindow):
         to_import = partial(self.go_to, self.import_pane)
         self.correct_pane = CorrectPane(work, button("Go to Import", to_import, role="primary"), drops_frames=True)
         self.fit_pane, self.report_pane = FitPane(work), ReportPane(work)
-        self._onward: dict[QWidget, str] = {
+        self._next_captions: dict[QWidget, str] = {
             self.import_pane: "",
             self.correct_pane: "Next: check outlines",
             self.fit_pane: "Next: see the fit",
             self.report_pane: "Next: report",
         }
-        self._awaits_verdict = False
+        self._awaits_fit = False
         """Staff went on from Import before the fit could say whether the outlines need a look."""
         self.panes = QStackedWidget()
-        for pane in self._onward:
+        for pane in self._next_captions:
             self.panes.addWidget(pane)
         self.records_pane, self._stage = RecordsPane(work), QStackedWidget()
         self.today_pane = TodayPane(work)
@@ -69,7 +69,9 @@ class MainWindow(QMainWindow):
             self._stage.addWidget(pane)
         places = add_command(self, "today", self.show_today), add_command(self, "patients", self.show_patients)
         add_command(self, "weigh_in", self._weigh)
-        steps = [add_command(self, f"step_{n + 1}", partial(self.go_to, pane)) for n, pane in enumerate(self._onward)]
+        steps = [
+            add_command(self, f"step_{n + 1}", partial(self.go_to, pane)) for n, pane in enumerate(self._next_captions)
+        ]
         sheets = [add_command(self, name, partial(self.open_sheet, name)) for name in _SHEETS]
         sheets.insert(0, add_command(self, "cohort", self.open_cohort))
         self.header = HeaderBar(work.visit, steps, places, add_command(self, "new_visit", self.new_visit), sheets)
@@ -77,7 +79,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(work, partial(self._step, -1), partial(self._step, 1))
         self.status.next.setToolTip(add_command(self, "next_step", self.status.next.click).toolTip())
         add_command(self, "add_photos", self.import_pane.choose_photos)
-        add_command(self, "add_scan", self.import_pane.choose_scan)
+        add_command(self, "add_dxa", self.import_pane.choose_dxa)
         self.notice = Notice(icon_button("close", "Dismiss", self._dismiss))
         self.records_notice, self.stopped_notice = RecordsNotice(work), StoppedNotice(work)
         page = column(
@@ -109,22 +111,22 @@ class MainWindow(QMainWindow):
         self.import_pane.wanted.connect(self._dismiss)
         for signal in (work.visit.shots_changed, work.visit.details_changed):
             signal.connect(self._show_step)
-        work.fitting.changed.connect(self._follow_verdict)
+        work.fitting.changed.connect(self._follow_fit)
         if not self.restoreGeometry(work.settings.store.value("geometry", b"")):  # type: ignore[arg-type]
-            self._suit_screen()
+            self._fit_screen()
         self._show_step()
         self.today_pane.setFocus()
         self.curtain.follow()
 
-    def _suit_screen(self) -> None:
+    def _fit_screen(self) -> None:
         room = self.screen().availableSize()
-        self.resize(_ROOMY_SIZE.boundedTo(room))
-        if self.size() != _ROOMY_SIZE:
+        self.resize(_PREFERRED_SIZE.boundedTo(room))
+        if self.size() != _PREFERRED_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def go_to(self, pane: QWidget) -> None:
         self.import_pane.form.commit()
-        self._awaits_verdict = False
+        self._awaits_fit = False
         self.panes.setCurrentWidget(pane)
         self._stage.setCurrentWidget(self.panes)
         self._show_step()
@@ -250,7 +252,7 @@ class MainWindow(QMainWindow):
         if self.records_pane.isVisible() and self.work.visit.is_empty and self.today_pane.expects_more:
             self.show_today()
         elif self._stage.currentWidget() is not self.panes:
-            self.go_to(list(self._onward)[0 if self.work.visit.is_empty else self.panes.currentIndex()])
+            self.go_to(list(self._next_captions)[0 if self.work.visit.is_empty else self.panes.currentIndex()])
         elif self.panes.currentWidget() is self.import_pane:
             self._leave_import()
         elif pane := self._neighbour(step):
@@ -268,12 +270,12 @@ class MainWindow(QMainWindow):
             self.status.stress_obstacle()
         else:
             self.go_to(self._after_import())
-            self._awaits_verdict = self.work.fitting.final is None
+            self._awaits_fit = self.work.fitting.final is None
             self.correct_pane.show_first_doubt()
 
-    def _follow_verdict(self) -> None:
-        if self._awaits_verdict and (final := self.work.fitting.final):
-            self._awaits_verdict = False
+    def _follow_fit(self) -> None:
+        if self._awaits_fit and (final := self.work.fitting.final):
+            self._awaits_fit = False
             if needs_a_look(final) and self.report_pane.isVisible():
                 self.go_to(self.correct_pane)
                 self.correct_pane.show_first_doubt()
@@ -292,7 +294,7 @@ class MainWindow(QMainWindow):
         self.header.show_step(self.panes.currentIndex())
         self.status.back.setVisible(self.panes.currentIndex() > 0)
         following = self._neighbour(1) if self.panes.currentIndex() else self._after_import()
-        self.status.next.setText(self._onward[following] if following else "Next patient")
+        self.status.next.setText(self._next_captions[following] if following else "Next patient")
         restyle(self.status.next, "role", "primary" if following else "")
 
     def _may_leave(self, action: str) -> bool:

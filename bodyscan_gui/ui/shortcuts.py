@@ -27,7 +27,7 @@ GROUPS = {
         "weigh_in": Command("Weigh-in", ("Ctrl+W",), "scale-bathroom"),
         "patients": Command("Patients", ("Ctrl+F",), "account-search-outline"),
         "add_photos": Command("Add photos", ("Ctrl+O",), "image-plus"),
-        "add_scan": Command("Add a DXA image", ("Ctrl+D",), "radiology-box-outline"),
+        "add_dxa": Command("Add a DXA image", ("Ctrl+D",), "radiology-box-outline"),
         "next_step": Command("Next step", ("Ctrl+Return", "Ctrl+Enter")),
         "step_1": Command("Import", ("Ctrl+1",), "numeric-1-circle"),
         "step_2": Command("Correct", ("Ctrl+2",), "numeric-2-circle"),

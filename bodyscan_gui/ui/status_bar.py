@@ -1,4 +1,4 @@
-"""The foot of the window: what is running, and the way onward."""
+"""The foot of the window: running jobs, the visit's state, and Back and Next."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,12 @@ from bodyscan_gui.ui.dialogs.systems import open_systems
 from bodyscan_gui.ui.records_pane.in_visit import FilingStatus
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.job_progress import JobProgress
-from bodyscan_gui.ui.widgets.parts import button, row
+from bodyscan_gui.ui.widgets.parts import button, counted, row
 
 _VERDICTS = {
     Status.OK: "The result is ready.",
     Status.REVIEW: "The result has doubts to put right or accept.",
-    Status.FAILED: "These pictures give no result: see why under Fit.",
+    Status.FAILED: "There is no result: see why under Fit.",
 }
 
 
@@ -48,11 +48,11 @@ class StatusBar(QFrame):
 
     def _show_pacs(self) -> None:
         count = len(self._work.pacs.unsent) if self._work.pacs.server else 0
-        self.pacs.setText(f" {count} report{'s' * (count > 1)} not in the PACS")
+        self.pacs.setText(f" {counted(count, 'report')} not in the PACS")
         self.pacs.setVisible(count > 0)
 
     def _refresh(self) -> None:
         fitting = self._work.fitting
         status = fitting.final and (Status.OK if self._work.reporting.accepted_by else fitting.final.status)
         text = _VERDICTS[status] if status else fitting.waiting_for
-        self.progress.say_when_idle(text * self._is_about_the_visit, str(status or ""))
+        self.progress.say_when_idle(text if self._is_about_the_visit else "", str(status or ""))

@@ -45,9 +45,10 @@ ENTER, TAB, SPACE = Qt.Key.Key_Return, Qt.Key.Key_Tab, Qt.Key.Key_Space
 def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, demo, tmp_path):
     window, pane = nurse.window, nurse.window.report_pane
     keys("Anna Roth", ENTER, "A-1", ENTER, "f", ENTER, "41", ENTER, "166", ENTER)
-    nurse.answer(" ".join(f'"{path}"' for path in demo.masks))
-    keys(ENTER)
-    nurse.focus()
+    for path, key in zip(demo.masks, ("Return", "Ctrl+O"), strict=True):
+        nurse.answer(path)
+        nurse.press(key)
+        nurse.focus()
     assert nurse.wait_for_result().patient.name == "Anna Roth"
     keys(ENTER)
     assert window.correct_pane.isVisible()

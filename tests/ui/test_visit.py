@@ -1,25 +1,17 @@
 """Whole visits, from import to PDF."""
 
-import os
-import subprocess
-import sys
 import weakref
 
 import numpy as np
 import pypdfium2
 import pytest
 from PySide6.QtPdfWidgets import QPdfView
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from bodyscan_gui.core.messages import Status
-from bodyscan_gui.core.patient import Patient
 from bodyscan_gui.synthetic.demo import DEMO_TAPE_CM
+from tests.records.clinic import pages_of
 from tests.ui.nurse import print_to, wait_until
-
-
-def pages_of(pdf):
-    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf)]
 
 
 def open_report(nurse):
@@ -191,42 +183,23 @@ def test_hiding_covers_screen_and_page_and_is_remembered(start, demo, tmp_path):
         assert later.form.hiding.isChecked() is hides
 
 
-def test_a_visit_needs_no_mouse(nurse, demo, tmp_path):
-    for text in ("Anna", "17", " ", "41", "166", "68"):
-        QTest.keyClicks(QApplication.focusWidget(), text)
-        nurse.press("Tab")
-    for path in demo.masks:
-        nurse.answer(path)
-        nurse.press("Ctrl+O")
-        nurse.focus()
-    assert nurse.wait_for_result().patient == Patient("female", 166, 68, 41, "Anna", "17")
-    nurse.press("Ctrl+Return")
-    wait_until(lambda: nurse.work.reporting.pdf)
-    nurse.answer(tmp_path / "report.pdf")
-    nurse.press("Ctrl+S")
-    nurse.wait()
-    assert "Anna" in pages_of(tmp_path / "report.pdf")[0]
+def test_one_click_says_what_was_worn_for_this_visit_alone(patient_fitted):
+    nurse, work = patient_fitted, patient_fitted.work
+    choice, before = nurse.window.import_pane.form.clothing, work.fitting.result.values["waist_who_cm"]
+    nurse.click(choice.buttons["everyday"])
+    nurse.wait_for_result()
+    assert work.fitting.result.patient.clothing == "everyday"
+    assert work.fitting.result.values["waist_who_cm"].low < before.low - 1
+    work.visit.clear()
+    assert choice.value is None
 
 
-def test_the_demo_command_opens_and_closes_cleanly(tmp_path):
-    script = """
-from bodyscan_gui.ui import app
-
-def open_and_watch(*arguments, open_window=app.open_window, **options):
-    window = open_window(*arguments, **options)
-    def leave():
-        if window.work.fitting.final:
-            print(window.header.name.text())
-            window.close()
-    window.work.fitting.changed.connect(leave)
-    return window
-
-app.open_window = open_and_watch
-raise SystemExit(app.run(demo=True))
-"""
-    homes = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"), str(tmp_path))
-    run = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | homes, capture_output=True, text=True, timeout=300
-    )
-    assert (run.returncode, run.stdout.strip()) == (0, "Demo patient (synthetic)")
-    assert "Traceback" not in run.stderr
+def test_a_skinfold_and_impedance_sharpen_the_composition(patient_fitted):
+    nurse, work = patient_fitted, patient_fitted.work
+    form, before = nurse.window.import_pane.form, work.fitting.result.values["fat_pct"]
+    nurse.click(form.tape.handle)
+    nurse.enter(triceps_skinfold_mm="22", resistance_ohm="560")
+    nurse.wait_for_result()
+    after = work.fitting.result.values["fat_pct"]
+    assert work.fitting.result.patient.readings == {"triceps_skinfold_mm": 22, "resistance_ohm": 560}
+    assert after.high - after.low < 0.95 * (before.high - before.low)

@@ -1,4 +1,4 @@
-"""The Correct pane: tools on the left, the canvas, and the fit's answer on the right."""
+"""The Correct pane: tools on the left, the canvas, and the fit's values on the right."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,6 +24,7 @@ from bodyscan_gui.ui.widgets.parts import (
     OneLine,
     button,
     column,
+    counted,
     frame,
     label,
     row,
@@ -56,7 +57,7 @@ class CorrectPane(QStackedWidget):
         self._placeholder = Placeholder("brush", "", "", *remedies)
         self._remedies = remedies
         self.reveal = button("Show the photos", lambda: self.setCurrentWidget(self._editor), "eye-outline", "primary")
-        self._curtain = Placeholder(
+        self._hidden = Placeholder(
             "eye-off-outline",
             "The photos are hidden",
             "Turn the screen from the patient to check the outlines.",
@@ -64,12 +65,12 @@ class CorrectPane(QStackedWidget):
         )
         self._make_controls()
         self._actions = self._make_actions()
-        self._editor.setLayout(row(self._tool_rail(), self._stage(), self._side_panel(), gap=12))
-        for page in (self._placeholder, self._curtain, self._editor):
+        self._editor.setLayout(row(self._tool_column(), self._canvas_card(), self._side_panel(), gap=12))
+        for page in (self._placeholder, self._hidden, self._editor):
             self.addWidget(page)
 
         work.visit.shots_changed.connect(self._list_shots)
-        work.visit.hiding_changed.connect(self._draw_curtain)
+        work.visit.hiding_changed.connect(self._choose_page)
         for signal in (work.visit.shot_edited, work.visit.hiding_changed, work.fitting.changed, work.settings.changed):
             signal.connect(self._refresh)
         work.visit.cleared.connect(self._take_brush)
@@ -82,7 +83,7 @@ class CorrectPane(QStackedWidget):
         self.tabs.setCurrentIndex(len(self._shots) - 1 if shot.is_frame else self._shots.index(shot))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._draw_curtain()
+        self._choose_page()
         self._show_shot()
         self.canvas.setFocus()
 
@@ -99,7 +100,7 @@ class CorrectPane(QStackedWidget):
         self.drop = button("", lambda: self._actions["drop_frame"].trigger(), "image-off-outline", "quiet")
         self.figures, self._messages, self._waiting = LiveFigures(), MessageList(), Notice()
         self._hint, self._agreement = OneLine("", "muted"), label("", "muted", wrap=True)
-        self.check_button = button("", self._visit_next_place, "magnify-plus-outline")
+        self.check_button = button("", self._zoom_to_next_place, "magnify-plus-outline")
         self.look = LookControls(self._work.settings)
         self.look.changed.connect(self._refresh)
 
@@ -119,10 +120,10 @@ class CorrectPane(QStackedWidget):
             "larger": partial(self.look.resize_brush, 1),
             "outline": self.look.switch_style,
             "show_face": self.look.show_face.toggle,
-            "next_doubt": self._visit_next_place,
+            "next_doubt": self._zoom_to_next_place,
             "whole_photo": lambda: self.canvas.frame(self.canvas.photo_rect),
-            "next_photo": partial(self._turn, 1),
-            "previous_photo": partial(self._turn, -1),
+            "next_photo": partial(self._step_picture, 1),
+            "previous_photo": partial(self._step_picture, -1),
             **{name: partial(self._on_shot, change) for name, change in on_shot.items()},
         }
         actions = {name: add_command(self._editor, name, run) for name, run in plain.items()}
@@ -132,12 +133,12 @@ class CorrectPane(QStackedWidget):
             actions[name] = group.addAction(add_command(self._editor, name, partial(self._use, name), checkable=True))
         return actions
 
-    def _tool_rail(self) -> QFrame:
-        tools = [self._rail_button(name) for name in self._tools]
-        whole_mask = [self._rail_button(name) for name in ("fill_holes", "keep_largest", "reset")]
+    def _tool_column(self) -> QFrame:
+        tools = [self._tool_button(name) for name in self._tools]
+        whole_mask = [self._tool_button(name) for name in ("fill_holes", "keep_largest", "reset")]
         return frame(column(*tools, 4, rule(), 4, *whole_mask, None, gap=2, margin=8), "card")
 
-    def _rail_button(self, name: str) -> QToolButton:
+    def _tool_button(self, name: str) -> QToolButton:
         self._actions[name].setIconText(f" {COMMANDS[name].label}")
         made = tool_button(self._actions[name], 20)
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -145,7 +146,7 @@ class CorrectPane(QStackedWidget):
         made.setLayout(row(None, label(COMMANDS[name].keys_text, "small"), margin=10))
         return made
 
-    def _stage(self) -> QFrame:
+    def _canvas_card(self) -> QFrame:
         buttons = [tool_button(self._actions[name], 20) for name in ("undo", "redo", "hide_mask", "whole_photo")]
         top = row(6, self.tabs, None, self.drop, 8, *buttons, 6, gap=2, margin=2)
         hint = row(4, self._hint, margin=8, grows=[self._hint])
@@ -184,7 +185,7 @@ class CorrectPane(QStackedWidget):
         if self.canvas.shot:
             change(self.canvas.shot)
 
-    def _turn(self, step: int) -> None:
+    def _step_picture(self, step: int) -> None:
         shots = [*(shot for shot in self._shots if not shot.is_frame), *self.strip.frames]
         if self.canvas.shot in shots:
             self.show_shot(shots[(shots.index(self.canvas.shot) + step) % len(shots)])
@@ -209,11 +210,11 @@ class CorrectPane(QStackedWidget):
         else:
             self._placeholder.say("No outlines to check", "Add photos under Import. A tape-only visit skips this step.")
         if not self._shots or self.currentWidget() is self._placeholder:
-            self._draw_curtain()
+            self._choose_page()
         self._show_shot()
 
-    def _draw_curtain(self) -> None:
-        page = self._curtain if self._work.visit.hide_sensitive else self._editor
+    def _choose_page(self) -> None:
+        page = self._hidden if self._work.visit.hide_sensitive else self._editor
         self.setCurrentWidget(page if self._shots else self._placeholder)
 
     def _show_shot(self) -> None:
@@ -256,7 +257,7 @@ class CorrectPane(QStackedWidget):
         count = len(layers.places)
         verdict = "" if count else f" No stretch of trunk or limb is over {GAP_MM:.0f} mm off."
         self._agreement.setText(f"Mask and body overlap by {100 * fit.iou:.1f} %.{verdict}" if fit else "")
-        self.check_button.setText(f" {count} place{'s' * (count > 1)} to check")
+        self.check_button.setText(f" {counted(count, 'place')} to check")
         self.check_button.setVisible(count > 0)
 
     def _offer_drop(self, shot: Shot) -> None:
@@ -276,7 +277,7 @@ class CorrectPane(QStackedWidget):
         if doubted := next((shot for shot, fit in fits if fit and places_to_check(fit)), None):
             self.show_shot(doubted)
 
-    def _visit_next_place(self) -> None:
+    def _zoom_to_next_place(self) -> None:
         if places := self.canvas.layers.places:
             place = places[self._next_place % len(places)]
             self._next_place += 1

@@ -1,4 +1,4 @@
-"""Teaching the product a site's tape protocol, its scanner and its camera."""
+"""Calibrating to a clinic's tape protocol, scanner and camera."""
 
 from functools import partial
 from pathlib import Path

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.fitting.station import focal_35mm_from_station, focal_px_of
@@ -15,8 +15,9 @@ from bodyscan_gui.ui.state.fitting import size_key
 from bodyscan_gui.ui.state.jobs import Lane
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, pattern
+from bodyscan_gui.ui.widgets.form import line
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, label, row
+from bodyscan_gui.ui.widgets.parts import button, captioned, column, label, row
 from bodyscan_gui.ui.widgets.pictures import PictureView, to_image
 
 _STEPS = (
@@ -53,8 +54,8 @@ class StationPage(QWidget):
         super().__init__()
         self._work = work
         self.ruler, self.notice = RulerView(), Notice()
-        self.length = configured(QLineEdit(), placeholderText="200 cm", accessibleName="Length of the pole")
-        self.distance = configured(QLineEdit(), placeholderText="2.5 m", accessibleName="Distance from the lens")
+        self.length = line("Length of the pole", hint="200 cm")
+        self.distance = line("Distance from the lens", hint="2.5 m")
         self.save, self.clear = button("Save the station", self._save), button("Forget it", self._forget)
         self.choose = button("Choose the photo…", self._choose_photo)
         form = column(

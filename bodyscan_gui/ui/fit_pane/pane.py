@@ -78,7 +78,7 @@ class FitPane(QStackedWidget):
         return card
 
     def _follow_result(self) -> None:
-        """Out of sight, the pane only forgets, so that it costs the brush nothing."""
+        """While hidden, the pane drops an old result but draws no new one, which would slow the brush."""
         final = self._work.fitting.final
         if final is not self._result and (final is None or self.isVisible()):
             self._result = final

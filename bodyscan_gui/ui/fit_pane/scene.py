@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtGui import QColor
 
 from bodyscan_gui.core.bodies import Body
 from bodyscan_gui.support.arrays import Floats
-from bodyscan_gui.ui.look.colours import ATTENTION, INSIDE, SKIN
+from bodyscan_gui.ui.look.colours import ATTENTION, INSIDE, SKIN, rgb
 
 RESIDUAL_RANGE_MM = 20.0
 TAPE = "#0b6b7c"
@@ -25,7 +24,7 @@ class Scene:
 
 
 def skin_colours(body: Body) -> Floats:
-    return np.tile(_rgb(SKIN), (len(body.vertices_m), 1))
+    return np.tile(np.array(rgb(SKIN), float), (len(body.vertices_m), 1))
 
 
 def residual_colours(residuals_mm: Floats) -> Floats:
@@ -35,10 +34,5 @@ def residual_colours(residuals_mm: Floats) -> Floats:
 
 def diverging_colours(share: Floats) -> Floats:
     """From blue at -1 through bare skin to warm at 1."""
-    stops = np.array([_rgb(INSIDE), _rgb(SKIN), _rgb(ATTENTION)])
+    stops = np.array([rgb(INSIDE), rgb(SKIN), rgb(ATTENTION)])
     return np.column_stack([np.interp(share, [-1, 0, 1], channel) for channel in stops.T])
-
-
-def _rgb(colour: str) -> Floats:
-    shade = QColor(colour)
-    return np.array([shade.red(), shade.green(), shade.blue()], np.float64)

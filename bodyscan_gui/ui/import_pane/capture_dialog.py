@@ -53,8 +53,8 @@ class CaptureDialog(QDialog):
         self._outlines: dict[ViewKind, Floats] = {}
         self._last: LastOutlines | None = None
         self._frame_size = QSize()
-        self._said: Coaching | None = None
-        self._wants_frame = self._is_resting = False
+        self._coaching: Coaching | None = None
+        self._wants_frame = self._is_paused = False
         self.recorder, self.sounds = TurnRecorder(work), Sounds(self)
         self.recorder.advised.connect(self._follow_coach)
         self._whose_outline = label("", "muted")
@@ -115,14 +115,14 @@ class CaptureDialog(QDialog):
         if self._source:
             self._source.stop()
         self._stop_coaching()
-        self._source, self._is_resting = self._sources[index], False
+        self._source, self._is_paused = self._sources[index], False
         self.notice.say("")
         self._source.start(self._sink)
 
     def _show_failure(self, problem: str) -> None:
         self._count_from(0)
         self._wants_frame = False
-        if self._said:
+        if self._coaching:
             self.sounds.play("again")
         self._stop_coaching()
         self.notice.say(problem, "failed")
@@ -153,7 +153,7 @@ class CaptureDialog(QDialog):
     def _change_subject(self) -> None:
         self._count_from(0)
         self._stop_coaching()
-        self._wake_camera()
+        self._resume_camera()
 
     def _show_subject(self) -> None:
         is_turn, mask = self.subject.value == ViewKind.TURN, self._last_mask
@@ -174,7 +174,7 @@ class CaptureDialog(QDialog):
             self.notice.say(HAS_TURN, "failed")
             return
         mask, size = self._last_mask, self._frame_size
-        self._wake_camera()
+        self._resume_camera()
         self.notice.say(
             "" if self.sounds.can_play else "No loudspeaker was found: tell the patient when they are done."
         )
@@ -183,16 +183,16 @@ class CaptureDialog(QDialog):
 
     def _stop_coaching(self) -> None:
         self.recorder.stop()
-        self._said, self.picture.cue = None, ""
+        self._coaching, self.picture.cue = None, ""
         self._show_subject()
 
-    def _wake_camera(self) -> None:
-        if self._is_resting and self._source:
-            self._is_resting = False
+    def _resume_camera(self) -> None:
+        if self._is_paused and self._source:
+            self._is_paused = False
             self._source.start(self._sink)
 
     def _follow_coach(self, advice: "Coaching") -> None:
-        before, self._said = self._said, advice
+        before, self._coaching = self._coaching, advice
         if before is None or advice.cue is not before.cue:
             self.sounds.play(_TUNES.get(advice.cue.name, "cue"))
         elif int(4 * advice.turned) > int(4 * before.turned) and advice.turned < 1:
@@ -203,7 +203,7 @@ class CaptureDialog(QDialog):
             self.notice.say(advice.problem)
         if not self.recorder.is_on and self._source:
             # The patient now dresses, and nobody need see that.
-            self._is_resting = True
+            self._is_paused = True
             self._source.stop()
             self.picture.show_image(None)
             self.notice.say("The turn is recorded, and the camera is off.", "ok")
@@ -229,7 +229,7 @@ class CaptureDialog(QDialog):
     def _show_frame(self, frame: QVideoFrame) -> None:
         """The photo is the first frame after the timer, never one left over from a camera that has stalled."""
         image = frame.toImage()
-        if image.isNull() or self._is_resting or self._source is None:
+        if image.isNull() or self._is_paused or self._source is None:
             return
         image = image.transformed(QTransform().rotate(self._work.settings.webcam_turn_deg))
         # Only the preview is a mirror, so that the patient steps the right way.

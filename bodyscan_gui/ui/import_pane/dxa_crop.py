@@ -27,14 +27,14 @@ class CropView(PictureView):
         super().__init__(BACKDROP)
         self.setMouseTracking(True)
         self.setAccessibleName("The DXA image, with the box around the body")
-        self._scan: DxaScan | None = None
+        self._dxa: DxaScan | None = None
         self._is_blurred = False
         self._box = np.zeros(4)
         self._held = np.zeros(4, bool)
         """Which of the box's sides follow the pointer."""
 
     def show_scan(self, dxa_image: "DxaScan", blur: bool) -> None:
-        self._scan, self._is_blurred, self._box = dxa_image, blur, np.array(dxa_image.box, float)
+        self._dxa, self._is_blurred, self._box = dxa_image, blur, np.array(dxa_image.box, float)
         self.show_image(to_image(blurred(dxa_image.page) if blur else dxa_image.page))
 
     def picture_rect(self) -> QRectF:
@@ -47,15 +47,15 @@ class CropView(PictureView):
         return self.picture_rect().topLeft() + QPointF(x, y) * self._zoom()
 
     def paint_over(self, painter: QPainter, picture: QRectF) -> None:
-        if self._scan is None:
+        if self._dxa is None:
             return
         box = QRectF(self.on_screen(*self._box[:2]), self.on_screen(*self._box[2:])).normalized()
         outside = QPainterPath()
         outside.addRect(picture)
         outside.addRect(box)
         painter.fillPath(outside, QColor(0, 0, 0, 110))
-        view = self._scan.view
-        if view and not self._is_blurred and tuple(self._box) == self._scan.box:
+        view = self._dxa.view
+        if view and not self._is_blurred and tuple(self._box) == self._dxa.box:
             scale = box.height() / len(view.mask)
             to_screen = QTransform.fromTranslate(box.x(), box.y()).scale(scale, scale).translate(0.5, 0.5)
             draw_mask(painter, box.toAlignedRect(), view.mask, to_screen, MASK, 0)
@@ -87,12 +87,12 @@ class CropView(PictureView):
         corners = np.sort(self._box.reshape(2, 2), axis=0).round().astype(int)
         if np.ptp(corners, axis=0).min() * self._zoom() >= _LEAST_SIDE_PX:
             self.cropped.emit(corners.ravel().tolist())
-        elif self._scan is not None:  # A stray click.
-            self._box = np.array(self._scan.box, float)
+        elif self._dxa is not None:  # A stray click.
+            self._box = np.array(self._dxa.box, float)
             self.update()
 
     def _zoom(self) -> float:
-        return self.picture_rect().height() / len(self._scan.page) if self._scan else 1.0
+        return self.picture_rect().height() / len(self._dxa.page) if self._dxa else 1.0
 
     def _on_page(self, event: QMouseEvent) -> np.ndarray:
         picture = self.picture_rect()

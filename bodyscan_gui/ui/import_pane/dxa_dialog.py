@@ -21,6 +21,7 @@ from bodyscan_gui.ui.state.details import Details, read_details, with_unit
 from bodyscan_gui.ui.state.dxa_import import DxaOffer, completed, header_texts
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.workstation import Workstation
+from bodyscan_gui.ui.widgets.form import line
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, is_enter, label, row, rule
 from bodyscan_gui.ui.widgets.segments import Segments
@@ -53,9 +54,7 @@ class DxaDialog(QDialog):
         self.study.setCurrentIndex(len(offer.dxa_images) - 1)
         self.sex = Segments({sex: sex.title() for sex in Sex})
         captions = _BASICS | {name: describe(name).label for name in DXA_TAPE_NAMES}
-        self.boxes = {
-            name: configured(QLineEdit(), accessibleName=text, maxLength=40) for name, text in captions.items()
-        }
+        self.boxes = {name: line(text, longest=40) for name, text in captions.items()}
         for name, box in self.boxes.items():
             box.setPlaceholderText("years" if name == "age_y" else unit_of(name, work.settings.units))
             box.setToolTip(describe(name).site.capitalize() if name in DXA_TAPE_NAMES else "")
@@ -132,7 +131,7 @@ class DxaDialog(QDialog):
         self._results_source.setText(_KEPT if entered else _FOUND if dxa_image.results else _NOT_FOUND)
         for name, result in self.results.items():
             result.show_from(entered or dxa_image.results, self._hides and is_sensitive(name))
-        self._show_scan(dxa_image)
+        self._show_image(dxa_image)
 
     def _provenance(self, header: "DxaHeader") -> str:
         texts, reading = header_texts(header), self._work.visit.reading
@@ -149,8 +148,8 @@ class DxaDialog(QDialog):
             return f"What was typed is kept. The DXA header has {', '.join(differing)}."
         return "Check these against the patient. What was not typed comes from the DXA header."
 
-    def _show_scan(self, dxa_image: "DxaScan") -> None:
-        self._scan = dxa_image
+    def _show_image(self, dxa_image: "DxaScan") -> None:
+        self._image = dxa_image
         self.crop.show_scan(dxa_image, self._hides)
         scale = "is in the file" if dxa_image.page_mm_per_px else "will be fitted to the height"
         self._scale.setText(f"Drag to correct the box about the body. The scale {scale}.")
@@ -159,8 +158,8 @@ class DxaDialog(QDialog):
 
     def _recrop(self, box: list[int]) -> None:
         self.use.setEnabled(False)
-        crop = partial(self._scan.cropped, box)
-        self._cropping.submit(lambda _: crop(), self._show_scan, on_failed=partial(self.notice.say, tone="failed"))
+        crop = partial(self._image.cropped, box)
+        self._cropping.submit(lambda _: crop(), self._show_image, on_failed=partial(self.notice.say, tone="failed"))
 
     def _details(self) -> Details:
         typed = {name: with_unit(name, box.text(), self._work.settings.units) for name, box in self.boxes.items()}
@@ -185,8 +184,8 @@ class DxaDialog(QDialog):
             self.notice.say(next(iter(problems.values())), "failed")
         elif reading.missing:
             self.notice.say(f"Enter the patient's {' and '.join(reading.missing)}.", "failed")
-        elif self._scan.view is not None:
-            self._work.dxa.add(self._scan.view, self._scan.header, details)
+        elif self._image.view is not None:
+            self._work.dxa.add(self._image.view, self._image.header, details)
             self.accept()
 
     def _use_as_photo(self) -> None:

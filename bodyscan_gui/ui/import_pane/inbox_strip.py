@@ -10,9 +10,13 @@ from PySide6.QtWidgets import QFrame
 from bodyscan_gui.intake.inbox import InboxContents, InboxGroup
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Glyph, Notice
-from bodyscan_gui.ui.widgets.parts import OneLine, button, column, empty, icon_button, label, row, strip
+from bodyscan_gui.ui.widgets.parts import OneLine, button, column, counted, empty, icon_button, label, row, strip
 
 _MOST_SHOWN = 24
+_REMINDER = (
+    "The inbox folder still holds {} that you have added to visits, with faces uncovered. "
+    "BodyScan never deletes the originals, there or on the phone."
+)
 
 
 class GroupCard(QFrame):
@@ -86,24 +90,13 @@ class InboxStrip(QFrame):
         if inbox.problem:
             self.reminder.say(inbox.problem, "failed")
         else:
-            self.reminder.say(_reminder(len(contents.used)), "review")
+            self.reminder.say(_REMINDER.format(counted(len(contents.used), "file")) if contents.used else "", "review")
 
 
 def _state(contents: InboxContents) -> str:
     if contents.copying:
-        return f"Waiting for {_files(contents.copying)} to finish copying…"
+        return f"Waiting for {counted(contents.copying, 'file')} to finish copying…"
     said = "Check the time, and drag this patient's group onto the visit." if contents.groups else "Nothing new."
     if len(contents.groups) > _MOST_SHOWN:
         said += " Older ones are in the folder."
-    return said + f" {_files(contents.unreadable)} cut short or damaged." * bool(contents.unreadable)
-
-
-def _reminder(count: int) -> str:
-    return (
-        f"The inbox folder still holds {_files(count)} that you have added to visits, faces and all. "
-        "BodyScan never deletes the originals, there or on the phone."
-    ) * bool(count)
-
-
-def _files(count: int) -> str:
-    return f"{count} file{'s' * (count != 1)}"
+    return f"{said} {counted(contents.unreadable, 'file')} cut short or damaged." if contents.unreadable else said

@@ -1,6 +1,5 @@
 """The Import pane: pictures on the left, the patient on the right."""
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -25,18 +24,7 @@ from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import ask_file, ask_files, pattern
 from bodyscan_gui.ui.widgets.notices import Placeholder
-from bodyscan_gui.ui.widgets.parts import (
-    button,
-    column,
-    configured,
-    frame,
-    label,
-    restyle,
-    row,
-    scroll_to,
-    scrolled,
-    side_card,
-)
+from bodyscan_gui.ui.widgets.parts import button, column, configured, frame, label, restyle, row, scrolled, side_card
 from bodyscan_gui.ui.widgets.printing import ask_and_print
 
 _PICTURES = pattern("Photos and masks", PHOTO_SUFFIXES)
@@ -65,11 +53,11 @@ class ImportPane(QWidget):
                 Placeholder(
                     "image-multiple-outline",
                     "Drop photos, a video or a DXA image here",
-                    "A front and a side photo are enough. A video of one slow turn is surer.\n"
+                    "A front and a side photo are enough. A video of one slow turn is more accurate.\n"
                     "Whole body in the frame, close-fitting clothes, arms away from the sides.",
                     button("Choose photos or a video…", self.choose_photos, "image-plus", "primary"),
-                    button("Choose a DXA image…", self.choose_scan, "radiology-box-outline"),
-                    button("Choose a 3D scan…", self.choose_surface, "cube-scan"),
+                    button("Choose a DXA image…", self.choose_dxa, "radiology-box-outline"),
+                    button("Choose a 3D scan…", self.choose_scan, "cube-scan"),
                 )
             ),
             "drop",
@@ -83,15 +71,13 @@ class ImportPane(QWidget):
         self.surface = ScanCard(work)
         self._pictures.addWidget(self.surface)
         add = button("Add photos", self.choose_photos, "image-plus")
-        self.dxa = button("DXA", self.choose_scan, "radiology-box-outline")
+        self.dxa = button("DXA", self.choose_dxa, "radiology-box-outline")
         self.dxa.setToolTip("A whole-body image: DICOM, zip, PDF or picture. A folder can be dropped here.")
         sources = self.webcam, self.dxa, add
         tools = row(label("Photos", "title"), None, self.swap, self.background, self.guide, *sources, gap=6)
         self.inbox = InboxStrip(work, self.add_files)
         pictures = column(tools, self.offer, self._pictures, self.inbox, gap=10, grows=[self._pictures])
         self.setLayout(row(pictures, side_card(column(self.form, margin=16), 372), gap=14))
-        for fold in (self.form.tape, self.form.stated):
-            fold.opened.connect(partial(scroll_to, fold))
         work.dxa.offered.connect(lambda offer: DxaDialog(self, work, offer).open())
         visit = work.visit
         for signal in (visit.shots_changed, visit.shot_edited, visit.hiding_changed, work.masking.background_changed):
@@ -118,11 +104,11 @@ class ImportPane(QWidget):
         if paths := ask_files(self, "Add photos or a video", _PICTURES_AND_VIDEOS):
             self.add_files(paths)
 
-    def choose_scan(self) -> None:
+    def choose_dxa(self) -> None:
         if paths := ask_files(self, "Add a DXA image", "All files (*)"):  # DICOM files often have no suffix.
             self.add_files(paths, are_dxa=True)
 
-    def choose_surface(self) -> None:
+    def choose_scan(self) -> None:
         if path := ask_mesh(self, "Add a 3D scan"):
             self.add_files([path])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLayout, QWidget
 
 from bodyscan_gui.core.names import id_key, name_key
 from bodyscan_gui.core.patient import Ancestry, Clothing, Condition, Sex
@@ -16,7 +16,19 @@ from bodyscan_gui.ui.look.icons import set_icon
 from bodyscan_gui.ui.records_pane.in_visit import PatientNotice
 from bodyscan_gui.ui.records_pane.measured_form import ask_measured
 from bodyscan_gui.ui.state.workstation import Workstation
-from bodyscan_gui.ui.widgets.parts import button, captioned, column, configured, frame, is_enter, label, row, rule
+from bodyscan_gui.ui.widgets.form import line
+from bodyscan_gui.ui.widgets.parts import (
+    button,
+    captioned,
+    column,
+    configured,
+    frame,
+    is_enter,
+    label,
+    row,
+    rule,
+    scroll_to,
+)
 from bodyscan_gui.ui.widgets.segments import Segments
 
 _KEYS = {"name": name_key, "patient_id": id_key}
@@ -35,8 +47,6 @@ _USUAL_TAPE = (*WAIST_NAMES, "hip_cm", "upper_arm_cm", "mid_thigh_cm", "calf_cm"
 class Fold(QWidget):
     """A section that opens on a click, and counts what was entered in it."""
 
-    opened = Signal()
-
     def __init__(self, title: str, content: QLayout) -> None:
         super().__init__()
         self._content, self._count = frame(content), label("", "small")
@@ -52,7 +62,7 @@ class Fold(QWidget):
         self.open(self._content.isHidden())
         if self._content.isVisible():
             # Once the layout has made room for it.
-            QTimer.singleShot(20, self, self.opened.emit)
+            QTimer.singleShot(20, self, lambda: scroll_to(self))
 
     def show_count(self, count: int) -> None:
         self._count.setText(f"{count} entered" if count else "optional")
@@ -66,8 +76,7 @@ class PatientForm(QWidget):
         super().__init__()
         self._work = work
         self._visit = visit = work.visit
-        self.name = configured(QLineEdit(), accessibleName="Name", maxLength=200)
-        self.patient_id = configured(QLineEdit(), accessibleName="Patient ID", maxLength=64)
+        self.name, self.patient_id = line("Name"), line("Patient ID", longest=64)
         self.record = PatientNotice(work)
         self.sex = Segments({sex: sex.title() for sex in Sex})
         self.clothing = Segments({each: each.label for each in Clothing})
@@ -144,7 +153,7 @@ class PatientForm(QWidget):
         self._refresh()
 
     def commit(self) -> None:
-        """The name and ID count once they are whole, lest the start of one match another patient's."""
+        """Copy the form into the visit. Names and IDs wait until typed in full, since a part may be another's."""
         visit = self._visit
         typed = {"name": self.name.text().strip(), "patient_id": self.patient_id.text().strip()}
         changed: dict[str, Any] = {key: text for key, text in typed.items() if text != getattr(visit.details, key)}

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar
 
 from bodyscan_gui.core.messages import Status, worst_status
 from bodyscan_gui.core.views import PHOTO_KINDS, ViewKind
-from bodyscan_gui.ui.leaving import may_remove_picture
+from bodyscan_gui.ui.leaving import may_remove
 from bodyscan_gui.ui.look.colours import MASK
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.state.workstation import Workstation
@@ -52,13 +52,7 @@ class ShotCard(QFrame):
             self.notice.say(" ".join(doubt.text for doubt in doubts), worst_status(doubts))
 
     def _remove(self) -> None:
-        state, cost = "This picture may hold corrections.", "They go with it, and cannot be brought back."
-        is_cheap = not (self._shot.is_edited or self._shot.is_reopened)
-        if not is_cheap:
-            may_go = confirm(self, state, cost, "Remove it", safe="Keep it")
-        else:
-            may_go = self._shot.view is None or may_remove_picture(self, self._work)
-        if may_go:
+        if self._shot.view is None or may_remove(self, self._work, [self._shot]):
             self._work.masking.remove(self._shot)
 
     def _turn(self) -> None:

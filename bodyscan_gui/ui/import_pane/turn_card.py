@@ -5,9 +5,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from bodyscan_gui.core.messages import Status, worst_status
-from bodyscan_gui.ui.leaving import may_remove_picture
+from bodyscan_gui.ui.leaving import may_remove
 from bodyscan_gui.ui.state.workstation import Workstation
-from bodyscan_gui.ui.widgets.form import confirm
 from bodyscan_gui.ui.widgets.frame_strip import FrameStrip
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import OneLine, column, icon_button, label, row
@@ -55,10 +54,5 @@ class TurnCard(QFrame):
 
     def _remove(self) -> None:
         frames = self._work.visit.frames
-        state, cost = "These frames may hold corrections.", "They go with the video, and cannot be brought back."
-        if any(shot.is_edited or shot.is_reopened for shot in frames):
-            may_go = confirm(self, state, cost, "Remove it", safe="Keep it")
-        else:
-            may_go = not frames or may_remove_picture(self, self._work)
-        if may_go:
+        if not frames or may_remove(self, self._work, frames):
             self._work.masking.remove_turn()

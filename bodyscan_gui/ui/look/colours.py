@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QColor, QGuiApplication
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,11 @@ INSIDE = "#0072b2"
 BACKDROP = "#1c242b"
 """Behind photos, in both schemes."""
 SKIN = "#c9d3da"
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    shade = QColor(colour)
+    return shade.red(), shade.green(), shade.blue()
 
 
 def colours() -> Colours:

@@ -21,7 +21,7 @@ from bodyscan_gui.ui.widgets.files import visit_file_name
 from bodyscan_gui.ui.widgets.form import confirm
 from bodyscan_gui.ui.widgets.job_progress import Waiting
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column, configured, empty, frame, label, row, rule, side_card
+from bodyscan_gui.ui.widgets.parts import button, column, configured, counted, empty, frame, label, row, rule, side_card
 from bodyscan_gui.ui.widgets.pdf import ReportView, ask_and_save
 from bodyscan_gui.ui.widgets.printing import ask_and_print
 from bodyscan_gui.ui.widgets.segments import Segments
@@ -66,7 +66,7 @@ class DoubtsPanel(QFrame):
             self._listed = reporting.result
             self._list_doubts()
         count = len(reporting.doubts)
-        doubts = "1 doubt" if count == 1 else f"{count} doubts"
+        doubts = counted(count, "doubt")
         if not count:
             self.verdict.say("No doubts. The report is ready.", "ok")
         elif reporting.accepted_by:
@@ -97,7 +97,7 @@ class ReportPane(QStackedWidget):
         super().__init__()
         self._work = work
         self._shown: bytes | None = None
-        self._waiting: Callable[[], None] | None = None
+        self._when_ready: Callable[[], None] | None = None
         self.view = ReportView(56)
         self._unmade = Placeholder("file-document-outline", "", "", button("Try again", work.reporting.remake))
         self._paper = QStackedWidget()
@@ -172,12 +172,12 @@ class ReportPane(QStackedWidget):
         if reporting.pdf is not self._shown and (reporting.pdf or not reporting.has_pdf):
             self._shown, scrolled = reporting.pdf, self.view.verticalScrollBar().value()
             self.view.show_pdf(reporting.pdf, first_page_only=hide and reporting.with_clinician_pages)
-            self.view.verticalScrollBar().setValue(scrolled * reporting.is_rewording)
+            self.view.verticalScrollBar().setValue(scrolled if reporting.is_rewording else 0)
             self._outcome.say("")
-        if self._waiting and (reporting.pdf or not reporting.has_pdf):
-            waiting, self._waiting = self._waiting, None
+        if self._when_ready and (reporting.pdf or not reporting.has_pdf):
+            action, self._when_ready = self._when_ready, None
             if reporting.pdf:
-                QTimer.singleShot(0, self, waiting)
+                QTimer.singleShot(0, self, action)
         self._unmade.say("The report was not made", reporting.problem)
         self._paper.setCurrentWidget(self._unmade if reporting.problem else self.view)
         self.sign_button.setEnabled(reporting.can_print and not self._work.filing.is_demo)
@@ -193,7 +193,7 @@ class ReportPane(QStackedWidget):
         self.clinician_pages.setVisible(hide)
         self.clinician_pages.setChecked(reporting.with_clinician_pages)
         self.photos.setVisible(not reporting.options.patient_page_only)
-        self._hidden_note.say(NOT_FOR_THE_PATIENT * (hide and reporting.with_clinician_pages), "review")
+        self._hidden_note.say(NOT_FOR_THE_PATIENT if hide and reporting.with_clinician_pages else "", "review")
 
     def _sign_visit(self) -> None:
         work = self._work
@@ -207,24 +207,24 @@ class ReportPane(QStackedWidget):
             work.filing.set_photo_consent(True)
         ask_to_sign(self, work)
 
-    def _is_as_typed(self, again: Callable[[], None]) -> bool:
-        """Words that were typed a moment ago make the PDF anew, and `again` then runs with that one."""
+    def _pdf_is_current(self, again: Callable[[], None]) -> bool:
+        """Whether the PDF has the words just typed. If it is being remade for them, `again` runs once it is ready."""
         if not self.advice.commit():
             return False
-        self._waiting = again if self._work.reporting.pdf is None else None
-        return self._waiting is None
+        self._when_ready = again if self._work.reporting.pdf is None else None
+        return self._when_ready is None
 
     def _print(self) -> None:
-        if self._is_as_typed(self._print) and (pdf := self._work.reporting.pdf) is not None:
-            ask_and_print(self, self._work, pdf, lambda: self._kept(pdf, "Sent to the printer."))
+        if self._pdf_is_current(self._print) and (pdf := self._work.reporting.pdf) is not None:
+            ask_and_print(self, self._work, pdf, lambda: self._note_output(pdf, "Sent to the printer."))
 
     def _save(self) -> None:
         work = self._work
-        if self._is_as_typed(self._save) and (pdf := work.reporting.pdf) is not None:
+        if self._pdf_is_current(self._save) and (pdf := work.reporting.pdf) is not None:
             name = visit_file_name(work.filing.identity, work.filing.day, ".pdf")
-            ask_and_save(self, work.jobs, pdf, name, partial(self._kept, pdf))
+            ask_and_save(self, work.jobs, pdf, name, partial(self._note_output, pdf))
 
-    def _kept(self, pdf: bytes, outcome: str) -> None:
+    def _note_output(self, pdf: bytes, outcome: str) -> None:
         if pdf is self._work.reporting.pdf:
             self._work.reporting.is_done = True
             self._outcome.say(outcome, "ok")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame
 
-from bodyscan_gui.ui.leaving import may_remove_picture
+from bodyscan_gui.ui.leaving import may_remove
 from bodyscan_gui.ui.scanning.opening import open_landmarks, reader
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.visit import SurfaceScan
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column
+from bodyscan_gui.ui.widgets.parts import button, column, counted
 
 if TYPE_CHECKING:
     from bodyscan_gui.registration.scan import Scan
@@ -44,7 +44,7 @@ class ScanCard(QFrame):
             self._reading.submit(reader(self._work, paths[0]), enter, title="Reading the scan")
 
     def _remove(self) -> None:
-        if may_remove_picture(self, self._work):
+        if may_remove(self, self._work):
             self._work.visit.set_surface(None)
 
     def _refresh(self) -> None:
@@ -52,7 +52,7 @@ class ScanCard(QFrame):
         self.mark.setVisible(bool(surface and surface.scan))
         if surface and surface.path and surface.scan:
             count = len(surface.scan.landmarks)
-            marks = f", with {count} landmark{'s' * (count > 1)}" if count else ""
+            marks = f", with {counted(count, 'landmark')}" if count else ""
             self._about.say(surface.path.name, f"A 3D scan of {len(surface.scan.faces):,} triangles{marks}.")
         elif surface:
             self._about.say("From the records", "The body that was registered to this visit's 3D scan.")

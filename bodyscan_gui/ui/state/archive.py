@@ -1,4 +1,4 @@
-"""The window's way to the records. Calls run on a worker, so a slow disk or another instance stalls nothing."""
+"""The window's access to the records. Calls run on a worker, so a slow disk or another instance stalls nothing."""
 
 import threading
 from collections.abc import Callable
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _UPKEEP_EVERY_MS = 3_600_000
-_PULSE_EVERY_MS = 750
+_POLL_EVERY_MS = 750
 FOR_ADMINISTRATORS = "Only an administrator may change what reports say: the letterhead, cut-offs and calibration."
 NEEDS_ACCOUNT = "Sign in to see the records."
 
@@ -53,8 +53,8 @@ class RecordsAccess(QObject):
         self.away = ""
         """Why the server cannot be reached."""
         self._pulse: object = None
-        self._pulse_timer = QTimer(self, singleShot=True, interval=_PULSE_EVERY_MS)
-        self._pulse_timer.timeout.connect(self._take_pulse)
+        self._poll_timer = QTimer(self, singleShot=True, interval=_POLL_EVERY_MS)
+        self._poll_timer.timeout.connect(self._poll)
         self.stop: RestoreNeededError | None = None
         """Why nothing can be done until a backup is restored."""
         jobs.failed.connect(self.look)
@@ -105,7 +105,7 @@ class RecordsAccess(QObject):
         self.staff_changed.emit()
         self.signed_in.emit()
         self.changed.emit()
-        self._pulse_timer.start()
+        self._poll_timer.start()
         self.keep_up()
         if is_first:
             self.change(lambda records, _: records.file_waiting_visits(), self._tell_filed)
@@ -115,11 +115,11 @@ class RecordsAccess(QObject):
 
     def _tell_filed(self, count: int) -> None:
         if count:
-            self.restored.emit(
-                f"Work that waited for the server is now filed, in {count} unsigned visit{'s' * (count > 1)}."
-            )
+            visits = "1 unsigned visit" if count == 1 else f"{count} unsigned visits"
+            self.restored.emit(f"Work that waited for the server is now filed, in {visits}.")
 
-    def _take_pulse(self) -> None:
+    def _poll(self) -> None:
+        """Poll for other rooms' writes, a changed role, and a server that has gone or come back."""
         login = self.login
 
         def read(_: Progress) -> tuple[object, Role] | InputError:
@@ -131,10 +131,10 @@ class RecordsAccess(QObject):
 
         def take(outcome: tuple[object, Role] | InputError) -> None:
             if self.login:
-                self._pulse_timer.start()
+                self._poll_timer.start()
             if login is not self.login:
                 return
-            if (away := str(outcome) * isinstance(outcome, UnreachableError)) != self.away:
+            if (away := str(outcome) if isinstance(outcome, UnreachableError) else "") != self.away:
                 self.away = away
                 self.away_changed.emit()
             if isinstance(outcome, SignInError):
@@ -147,7 +147,7 @@ class RecordsAccess(QObject):
                 if before[1] is not self.role:
                     self.staff_changed.emit()
 
-        self._jobs.submit(Lane.RECORDS, read, take, on_failed=lambda _: self._pulse_timer.start())
+        self._jobs.submit(Lane.RECORDS, read, take, on_failed=lambda _: self._poll_timer.start())
 
     def look(self) -> None:
         """After a failure, find out whether it has stopped the records."""

@@ -20,7 +20,7 @@ _PARSERS: dict[str, Callable[[str], float]] = {
     **dict.fromkeys(TYPED_NAMES, parse_length_cm),
     **{name: partial(parse_reading, name) for name in READINGS},
 }
-_STAND_IN = Patient(Sex.FEMALE, 170)
+_ANY_PATIENT = Patient(Sex.FEMALE, 170)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Details:
     """The text of `age_y`, `height_cm`, `weight_kg` and any tape measure."""
     conditions: frozenset[Condition] = frozenset()
     day: datetime.date | None = None
-    """Of a visit that was taken up again, or that a scan has dated. A date of birth gives the age on that day."""
+    """Of a visit that was taken up again, or that a DXA image has dated. A date of birth gives the age on that day."""
     clothing: Clothing | None = None
     measured: tuple[Measurement, ...] = ()
     ancestry: Ancestry | None = None
@@ -92,7 +92,7 @@ def with_unit(name: str, text: str, units: Units) -> str:
 
 def read_details(details: Details) -> ParsedDetails:
     """Offer the values to `Patient` one at a time, so that each refusal belongs to one field."""
-    patient = _STAND_IN
+    patient = _ANY_PATIENT
     values: dict[str, float] = {}
     problems: dict[str, str] = {}
     is_child = False

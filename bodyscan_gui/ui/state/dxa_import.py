@@ -1,4 +1,4 @@
-"""Reading a DXA export, and adding its scan to the visit once staff have confirmed it."""
+"""Reading a DXA export, and adding its image to the visit once staff have confirmed it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -40,7 +40,7 @@ class DxaImport(QObject):
         self._visit, self._masking, self._jobs = visit, masking, jobs
         self._reading = Latest(jobs, Lane.FILES)
         self._filled: tuple[Details, Details] | None = None
-        """The form before and after the scan's header filled it."""
+        """The form before and after the image's header filled it."""
         visit.cleared.connect(self._forget)
         visit.shots_changed.connect(self._follow_removal)
         masking.dxa_suspected.connect(lambda path: self.read([path], might_be_photo=True))
@@ -78,7 +78,7 @@ class DxaImport(QObject):
         )
 
     def add(self, view: View, header: DxaHeader, details: Details) -> None:
-        """A visit that begins with a scan is of the day of that scan."""
+        """A visit that begins with a DXA image takes that image's date."""
         before, scanned = self._visit.details, header.scanned
         day = before.day if self._visit.has_work or not scanned else min(scanned, date.today())
         # Not the file's name, which is often a UID or the patient's own.
@@ -87,7 +87,7 @@ class DxaImport(QObject):
         self._visit.set_details(replace(details, day=day))
 
     def _follow_removal(self) -> None:
-        """A wrong scan takes its patient's name, weight, day and results away with it."""
+        """Removing the image also removes the name, weight, day and results that it brought."""
         if self._filled and not self._has_dxa:
             (before, after), self._filled = self._filled, None
             details = self._visit.details.unfilled(before, after)
@@ -119,7 +119,7 @@ def header_texts(header: DxaHeader) -> dict[str, str]:
 
 
 def completed(details: Details, header: DxaHeader) -> Details:
-    """What staff typed, with its gaps filled from a scan's header."""
+    """What staff typed, with its gaps filled from a DXA header."""
     return replace(
         details,
         name=details.name or header.name,

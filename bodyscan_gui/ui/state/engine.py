@@ -25,15 +25,15 @@ _MODULES = (
 
 
 class Engine:
-    """Jobs share the engine, but a large import has it alone.
+    """A readers-writer lock: jobs run side by side, but none runs during a large import.
 
     Threads that import one package at once can be handed half of it, and any SciPy call fails while torch is
     half imported.
     """
 
     def __init__(self) -> None:
-        self._turn = threading.Condition()
-        self._at_work = 0
+        self._condition = threading.Condition()
+        self._running = 0
         self._waiting_to_import = 0
         self._loaded: set[str] = set()
         self.before_loading: Callable[[], None] = lambda: None
@@ -41,37 +41,37 @@ class Engine:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        with self._turn:
-            self._join()
+        with self._condition:
+            self._enter()
         try:
             self.load(*_MODULES)
             yield
         finally:
-            with self._turn:
+            with self._condition:
                 self._leave()
 
     @contextmanager
     def set_aside(self) -> Iterator[None]:
         """For a job that only waits for the network, so that an import, and every job behind it, need not."""
-        with self._turn:
+        with self._condition:
             self._leave()
         try:
             yield
         finally:
-            with self._turn:
-                self._join()
+            with self._condition:
+                self._enter()
 
     def load(self, *modules: str) -> None:
         """From inside a job: wait until no other is at work, and import."""
         if "torch" in modules:
             require_torch()
-        with self._turn:
+        with self._condition:
             if self._loaded.issuperset(modules):
                 return
             self._waiting_to_import += 1
             self._leave()
             try:
-                self._turn.wait_for(lambda: not self._at_work)
+                self._condition.wait_for(lambda: not self._running)
                 if "torch" in modules:
                     _preload_torch()
                 with lasting_objects():
@@ -82,16 +82,16 @@ class Engine:
                 self._loaded.update(modules)
             finally:
                 self._waiting_to_import -= 1
-                self._turn.notify_all()
-                self._join()
+                self._condition.notify_all()
+                self._enter()
 
-    def _join(self) -> None:
-        self._turn.wait_for(lambda: not self._waiting_to_import)
-        self._at_work += 1
+    def _enter(self) -> None:
+        self._condition.wait_for(lambda: not self._waiting_to_import)
+        self._running += 1
 
     def _leave(self) -> None:
-        self._at_work -= 1
-        self._turn.notify_all()
+        self._running -= 1
+        self._condition.notify_all()
 
 
 def _preload_torch() -> None:

@@ -125,7 +125,7 @@ class Filing(QObject):
         self._archive.ask(lambda _: draft.reattach() if draft else None, lambda _: self.save())
 
     def withdraw_child(self) -> None:
-        """Once typing has ended, since an adult's age begins as a child's."""
+        """Unfile a child's visit. Only once typing has ended, since 41 begins as 4."""
         if self._is_child and (self.hold.draft or not self.saver.is_idle):
             self.saver.put(self.hold, None)
             self._write()

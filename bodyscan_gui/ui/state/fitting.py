@@ -66,7 +66,7 @@ class Fitting(QObject):
             self._analyze(previous=None)
 
     def hold(self) -> None:
-        """Leave the processor to the brush."""
+        """Put off the full analysis during a stroke."""
         self._is_held = True
 
     def resume(self) -> None:

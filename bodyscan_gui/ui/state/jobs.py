@@ -62,7 +62,7 @@ def unwatched(call: Callable[[], T]) -> Callable[[Progress], T]:
     return lambda _: call()
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """With every core at work, the window's thread comes first. Windows and macOS see to that themselves."""
     if sys.platform == "linux":
         os.nice(4)  # For this thread alone, and those that it starts.
@@ -84,7 +84,7 @@ class JobRunner(QObject):
         self.running: list[Job] = []
         self.engine = Engine()
         self._closed = False
-        self._lanes = {lane: ThreadPoolExecutor(1, f"bodyscan-{lane.name.lower()}", _give_way) for lane in Lane}
+        self._lanes = {lane: ThreadPoolExecutor(1, f"bodyscan-{lane.name.lower()}", _lower_priority) for lane in Lane}
         self._progressed.connect(self.changed, Qt.ConnectionType.QueuedConnection)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 

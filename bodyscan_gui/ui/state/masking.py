@@ -201,7 +201,7 @@ class Masking(QObject):
             self._visit.shots_changed.emit()
 
     def _outline_again(self) -> None:
-        """With better means. Masks that staff have corrected are left alone."""
+        """Once the models or a background have come. Masks that staff have corrected are left alone."""
         for shot in self._visit.shots:
             if shot.photo and shot.photo.mask is None and not shot.is_edited:
                 self.outline(shot)

@@ -40,9 +40,9 @@ class Reporting(QObject):
         self._history: History | None = None
         self.advice, self.language = Advice(), ""
         self.is_rewording = False
-        """Whether the PDF is being made, or was last made, for a change in those two alone."""
+        """Whether the PDF is being made, or was last made, only for a change of advice or language."""
         self.is_advised = False
-        """Whether those two come from staff at this screen, and no longer from the records."""
+        """Whether the advice and language come from staff at this screen, and no longer from the records."""
         self.with_clinician_pages = False
         """For a patient whose weight is hidden, whom those pages must not reach by mistake."""
         self.is_done = False

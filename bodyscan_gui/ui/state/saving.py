@@ -64,7 +64,7 @@ def identity_of(details: Details, age_y: float | None, day: datetime.date) -> Id
 
 
 def as_on_record(details: Details, typed: Identity, record: Identity) -> Details:
-    """A visit that kept what a record had before its correction would be filed as another patient's."""
+    """The details with the record's current identity. With its old one, the visit would go to another patient."""
     who = record.completed_by(typed)
     details = replace(details, name=who.name, patient_id=who.patient_id, sex=who.sex)
     if record.birth_date and record.clash_with(Identity(birth_date=typed.birth_date, birth_year=typed.birth_year)):
@@ -78,7 +78,7 @@ class Saver:
     def __init__(self, records: "Callable[[], Records]") -> None:
         self._records = records
         self._waiting: dict[VisitSlot, Snapshot | None] = {}
-        self._list_lock, self._turn = threading.Lock(), threading.RLock()
+        self._list_lock, self._write_lock = threading.Lock(), threading.RLock()
 
     @property
     def is_idle(self) -> bool:
@@ -95,11 +95,12 @@ class Saver:
             self._waiting[hold] = snapshot
 
     def abandon(self, only: VisitSlot | None = None) -> None:
+        """Forget what waits to be written, for one visit or for all."""
         with self._list_lock:
-            self._waiting = {hold: each for hold, each in self._waiting.items() if only not in (None, hold)}
+            self._waiting = {hold: each for hold, each in self._waiting.items() if only and hold is not only}
 
     def draft_of(self, hold: VisitSlot) -> "Draft":
-        with self._turn:
+        with self._write_lock:
             records = self._records()
             hold.draft = hold.draft or records.visits.start()
             hold.draft.work_as(records.database, records.audit)
@@ -108,7 +109,7 @@ class Saver:
     def write_all(self) -> str:
         """Returns why something is still unsaved, or nothing."""
         problem = ""
-        with self._turn:
+        with self._write_lock:
             with self._list_lock:
                 waiting = dict(self._waiting)
             for hold, snapshot in waiting.items():

@@ -6,12 +6,11 @@ from enum import StrEnum
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageColor
 
 from bodyscan_gui.core.bodies import Body
 from bodyscan_gui.support.arrays import Floats
 from bodyscan_gui.ui.fit_pane.scene import diverging_colours
-from bodyscan_gui.ui.look.colours import ATTENTION, SKIN
+from bodyscan_gui.ui.look.colours import ATTENTION, SKIN, rgb
 
 CHANGE_RANGE_MM = 15.0
 _TRUNK = (0.36, 0.86)
@@ -37,7 +36,7 @@ class Look:
 
 def draw_comparison(before: Body, after: Body, look: Look) -> NDArray[np.uint8]:
     """(rows, columns, 4). Both bodies always stand on one floor at one scale."""
-    skin = np.array(ImageColor.getrgb(SKIN), np.float64)
+    skin = np.array(rgb(SKIN), np.float64)
     if look.mode is Mode.SIDE_BY_SIDE:
         half = replace(look, size_px=(look.size_px[0] // 2, look.size_px[1]))
         return np.hstack([_shade(before, after, body, skin, half) for body in (before, after)])
@@ -53,8 +52,8 @@ def draw_comparison(before: Body, after: Body, look: Look) -> NDArray[np.uint8]:
     cv2.polylines(line, cv2.findContours(cover, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], True, 255, 1, cv2.LINE_AA, 2)
     ink, under = line[..., None] / 255, picture[..., 3:] / 255
     alpha = ink + under * (1 - ink)
-    rgb = (ink * ImageColor.getrgb(ATTENTION) + under * (1 - ink) * picture[..., :3]) / np.maximum(alpha, 1e-6)
-    return np.dstack([rgb, 255 * alpha]).round().astype(np.uint8)
+    blend = (ink * rgb(ATTENTION) + under * (1 - ink) * picture[..., :3]) / np.maximum(alpha, 1e-6)
+    return np.dstack([blend, 255 * alpha]).round().astype(np.uint8)
 
 
 def _between(before: Body, after: Body, share: float) -> Body:

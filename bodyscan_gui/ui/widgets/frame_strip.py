@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListView, QListWidget
 
 from bodyscan_gui.support.arrays import Mask, Pixels
 from bodyscan_gui.ui.correct_pane.attention import places_to_check
-from bodyscan_gui.ui.look.colours import ATTENTION, BODY, MASK, colours
+from bodyscan_gui.ui.look.colours import ATTENTION, BODY, MASK, colours, rgb
 from bodyscan_gui.ui.state.desk import MaskDesk
 from bodyscan_gui.ui.state.shot import Shot
 from bodyscan_gui.ui.widgets.parts import configured
@@ -62,10 +62,8 @@ class FrameStrip(QListWidget):
             state = shot.view, body, is_dropped, is_doubtful, blurs, self.iconSize().height()
             if state != self._drawn[row] and shot.view and shot.pixels is not None:
                 self._drawn[row] = state
-                layers = [
-                    (shot.view.mask, ATTENTION if is_doubtful else MASK),
-                    *([(body.silhouette, BODY)] if body else []),
-                ]
+                layers = [(shot.view.mask, ATTENTION if is_doubtful else MASK)]
+                layers += [(body.silhouette, BODY)] if body else []
                 item.setIcon(self._icon(shot.pixels, layers, is_dropped))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -93,7 +91,7 @@ class FrameStrip(QListWidget):
 
 
 def _thumbnail(pixels: Pixels, layers: list[tuple[Mask, str]], width: int, height: int, has_lines: bool) -> Pixels:
-    """About the first mask. It is drawn at twice the size, which smooths the lines."""
+    """Cropped to the first mask. It is drawn at twice the size, which smooths the lines."""
     left, top, across, down = cv2.boundingRect(layers[0][0].view(np.uint8))
     left, top, across, down = (left, top, across, down) if down else (0, 0, *pixels.shape[1::-1])
     scale = 2 * min(height / down, width / across) / 1.06
@@ -102,10 +100,5 @@ def _thumbnail(pixels: Pixels, layers: list[tuple[Mask, str]], width: int, heigh
     for mask, colour in layers if has_lines else ():
         placed = cv2.warpAffine(mask.view(np.uint8), placing, (2 * width, 2 * height))
         contours, _ = cv2.findContours(placed, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(large, contours, -1, _rgb(colour), 2)
+        cv2.drawContours(large, contours, -1, rgb(colour), 2)
     return np.asarray(cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
-
-
-def _rgb(colour: str) -> tuple[int, int, int]:
-    shade = QColor(colour)
-    return shade.red(), shade.green(), shade.blue()

@@ -1,4 +1,4 @@
-"""Messages in the page, where they block nothing."""
+"""Inline messages, and the placeholder of an empty pane."""
 
 from collections.abc import Sequence
 

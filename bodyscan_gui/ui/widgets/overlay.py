@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRect, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QTransform
+from PySide6.QtGui import QImage, QPainter, QTransform
 from PySide6.QtWidgets import QHBoxLayout, QLabel
 
 from bodyscan_gui.support.arrays import Mask
+from bodyscan_gui.ui.look.colours import rgb
 from bodyscan_gui.ui.widgets.parts import configured, label, row
 
 _MARGIN_PX = 4
@@ -38,8 +39,7 @@ def draw_mask(painter: QPainter, area: QRect, mask: Mask, to_screen: QTransform,
 def _table(colour: str, opacity: float) -> NDArray[np.uint32]:
     cover = np.linspace(0, 1, 256)
     alpha = np.maximum(np.sin(np.pi * cover).clip(0) ** 1.2 * 1.25, opacity * cover).clip(0, 1)
-    shade = QColor(colour)
-    bgra = np.outer(alpha, [shade.blue(), shade.green(), shade.red(), 255]).round().astype(np.uint8)
+    bgra = np.outer(alpha, [*rgb(colour)[::-1], 255]).round().astype(np.uint8)
     return bgra.view("<u4").ravel()
 
 
