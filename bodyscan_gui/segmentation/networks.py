@@ -47,7 +47,7 @@ class PersonDetector:
 
     @classmethod
     def load(cls, folder: Path) -> "PersonDetector":
-        return cls(_load("detr.onnx", folder))
+        return cls(*(_load(graph, folder) for graph in weights.DETECTOR.graphs))
 
     def find_people(self, pixels: Pixels, least_confidence: float) -> list[Person]:
         rows, columns = pixels.shape[:2]
@@ -69,7 +69,7 @@ class SamSegmenter:
 
     @classmethod
     def load(cls, folder: Path) -> "SamSegmenter":
-        return cls(_load("sam_encoder.onnx", folder), _load("sam_decoder.onnx", folder))
+        return cls(*(_load(graph, folder) for graph in weights.SAM.graphs))
 
     def embed(self, pixels: Pixels, subject: Box) -> "Embedding":
         """The slow half of SAM, run once a photo, on a crop around the subject."""
@@ -138,20 +138,26 @@ def _is_stable(odds: Floats) -> bool:
 
 
 def _load(graph: str, folder: Path) -> onnxruntime.InferenceSession:
-    onnxruntime.disable_telemetry_events()
-    options, file = onnxruntime.SessionOptions(), folder / "model.safetensors"
-    if file.is_symlink():  # As in the hub's cache. ONNX Runtime follows no link that leaves the folder.
-        content = np.memmap(file, mode="r")
-        options.add_external_initializers_from_files_in_memory([file.name], [content], [len(content)])
-    else:
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+    options = onnxruntime.SessionOptions()
     # OpenCV's count heeds a container's limits, and is 1 in a batch's workers.
     options.intra_op_num_threads = min(cv2.getNumThreads(), _MOST_THREADS)
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Without an arena, a run's working memory is one block that serves the rest of the program between photos.
     options.enable_cpu_mem_arena = False
-    model = resource_path("models", graph).read_bytes()
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return load_graph(graph, folder, options)
+
+
+def load_graph(graph: str, folder: Path, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    is_folded = weights.folded_list(folder).exists()
+    model = folder / graph if is_folded else resource_path("models", graph)
+    file = folder / (f"{graph}.data" if is_folded else "model.safetensors")
+    if file.is_symlink():  # As in the hub's cache. ONNX Runtime follows no link that leaves the folder.
+        content = np.memmap(file, mode="r")
+        options.add_external_initializers_from_files_in_memory([file.name], [content], [len(content)])
+    else:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
+    return onnxruntime.InferenceSession(model.read_bytes(), options, providers=["CPUExecutionProvider"])
 
 
 def _resized(pixels: Pixels, width: int, height: int) -> Pixels:

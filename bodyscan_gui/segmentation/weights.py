@@ -2,19 +2,21 @@
 
 import hashlib
 import os
-import shutil
 import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 
+import msgspec
 import platformdirs
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.support.files import replacing, unwritable
+from bodyscan_gui.support.files import unwritable
 from bodyscan_gui.support.progress import Progress, part_of, silent
+from bodyscan_gui.support.resources import resource_path
 
 FOLDER_VARIABLE = "BODYSCAN_MODELS"
 _CHUNK_BYTES = 1 << 18
@@ -37,6 +39,8 @@ class HubNetwork:
     repository: str
     revision: str
     files: tuple[NetworkFile, ...]
+    graphs: tuple[str, ...] = ()
+    """Ours, in `resources/models`, which read their weights from it."""
 
     @property
     def name(self) -> str:
@@ -50,6 +54,7 @@ DETECTOR = HubNetwork(
         NetworkFile("config.json", 4592, "e7bcf3992363f27717a863f14b193140ad2e41d4338ee012730e58a92cae17e6"),
         NetworkFile("model.safetensors", 166587896, "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81"),
     ),
+    ("detr.onnx",),
 )
 SAM = HubNetwork(
     "facebook/sam2.1-hiera-tiny",
@@ -58,6 +63,7 @@ SAM = HubNetwork(
         NetworkFile("config.json", 5695, "860aff9751b139d83a4ad7df1e5535416fded533e0ead02625edbefcb9953cce"),
         NetworkFile("model.safetensors", 155908064, "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7"),
     ),
+    ("sam_encoder.onnx", "sam_decoder.onnx"),
 )
 NETWORKS = (DETECTOR, SAM)
 DOWNLOAD_MB = round(sum(file.size for network in NETWORKS for file in network.files) / 1e6)
@@ -80,7 +86,7 @@ def locate(network: HubNetwork, folder: Path | None = None) -> Path | None:
     for root in [Path(folder)] if folder else [models_folder(), _hub_cache()]:
         snapshot = root / f"models--{network.repository.replace('/', '--')}" / "snapshots" / network.revision
         for place in (root / network.name, root / network.repository, snapshot):
-            if all(_is_whole(place, file) for file in network.files):
+            if all(_is_whole(place, file) for file in _files_in(place, network)):
                 return place
     return None
 
@@ -91,7 +97,7 @@ def require(network: HubNetwork, folder: Path | None = None) -> Path:
     if place is None:
         names = " and ".join(file.name for file in network.files)
         raise InputError(f"{Path(folder or models_folder()) / network.name} must hold the whole of {names}.")
-    for file in network.files:
+    for file in _files_in(place, network):
         if not _is_intact(place / file.name, file):
             raise InputError(f"{place / file.name} is damaged: delete it, then download or copy it again.")
     return place
@@ -131,13 +137,23 @@ def download_networks(progress: Progress = silent, folder: Path | None = None) -
         done += file.size
 
 
-def export_networks(folder: Path) -> None:
-    """Copy the networks into a folder, such as a memory stick's, for a computer with no network."""
-    for network in NETWORKS:
-        source = require(network)
-        for file in network.files:
-            with replacing(Path(folder) / network.name / file.name, shared=True) as scratch:
-                shutil.copyfile(source / file.name, scratch)
+def folded_list(place: Path) -> Path:
+    """The bundle has a network's graphs with the weights folded in, and lists those files here."""
+    return place / f"folded-{_graphs_digest()}.json"
+
+
+def _files_in(place: Path, network: HubNetwork) -> tuple[NetworkFile, ...]:
+    try:
+        return msgspec.json.decode(folded_list(place).read_bytes(), type=tuple[NetworkFile, ...])
+    except (OSError, msgspec.DecodeError):
+        return network.files
+
+
+@cache
+def _graphs_digest() -> str:
+    """So that no release runs the graphs that another one folded."""
+    graphs = (resource_path("models", name).read_bytes() for network in NETWORKS for name in network.graphs)
+    return hashlib.sha256(b"".join(graphs)).hexdigest()[:8]
 
 
 class _BrokenDownload(Exception):

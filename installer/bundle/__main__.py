@@ -9,8 +9,9 @@ import tomllib
 from pathlib import Path
 
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.segmentation.weights import download_networks, export_networks
+from bodyscan_gui.segmentation.weights import download_networks
 from installer.bundle import packages
+from installer.bundle.networks import stage_networks
 from installer.bundle.product import CHECKOUT, HERE, ICON, stage_product, write_icons
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
@@ -21,7 +22,7 @@ def stage(work: Path, with_models: bool, with_training: bool) -> None:
     folders = {}
     if with_models:
         download_networks()
-        export_networks(work / "models")
+        stage_networks(work / "models")
         folders[str(work / "models")] = "models"
     for package in packages.needed_by(requirements):
         if not packages.is_qt(package):
@@ -62,7 +63,7 @@ def pack(work: Path, out: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m installer.bundle", description=__doc__)
     parser.add_argument("--out", type=Path, default=CHECKOUT / "dist", metavar="DIR", help="dist/ by default")
-    parser.add_argument("--with-models", action="store_true", help="include the two mask networks")
+    parser.add_argument("--with-models", action="store_true", help="include the outline models")
     parser.add_argument("--with-training", action="store_true", help="include PyTorch, to train networks")
     options = parser.parse_args()
     out = options.out.resolve()

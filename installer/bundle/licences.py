@@ -16,9 +16,10 @@ _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|copyright", re.IGNORECASE
 _PREFACE = """\
 Third-party software in BodyScan
 
-BodyScan itself is under the Apache License 2.0: see LICENSE.txt. So are the two optional mask networks,
-facebook/detr-resnet-50 and facebook/sam2.1-hiera-tiny, by Meta Platforms, Inc. The body models derive from Anny,
-by NAVER Corp., whose assets are CC0, and from the mean bodies of GarmentCode, by Maria Korosteleva and others (MIT).
+BodyScan itself is under the Apache License 2.0: see LICENSE.txt. So are the two optional outline models,
+facebook/detr-resnet-50 and facebook/sam2.1-hiera-tiny, by Meta Platforms, Inc., which are converted here to ONNX and
+in part rounded to 8 bits. The body models derive from Anny, by NAVER Corp., whose assets are CC0,
+and from the mean bodies of GarmentCode, by Maria Korosteleva and others (MIT).
 
 Qt, Qt for Python, FFmpeg, libheif, libde265 and python-bidi are used under the LGPL. They are separate libraries,
 which you may replace. Their projects publish the source of the versions named here.

@@ -51,7 +51,9 @@ class Checkout:
         self.folder, self.figures = folder, defaultdict(list)
         links = Path(tempfile.mkdtemp(dir=scratch))
         (links / "bodyscan_resources").symlink_to(folder / "resources")
-        self.variables = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+        # As on a clinic's computer: every core, and source that is compiled once.
+        unset = ("_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
+        self.variables = {name: value for name, value in os.environ.items() if not name.endswith(unset)}
         self.variables["PYTHONPATH"] = os.pathsep.join([str(folder), str(links)])
 
     def run(self, *arguments, option="-m"):

@@ -15,6 +15,7 @@ from bodyscan_gui.segmentation.networks import Person, PersonDetector, SamSegmen
 from bodyscan_gui.segmentation.segmenter import Segmenter, choose_patient
 from bodyscan_gui.segmentation.weights import NETWORKS, networks_available, require
 from bodyscan_gui.synthetic.demo import demo_visit
+from installer.bundle.networks import stage_networks
 from tests.segmentation.scenes import clutter, iou, wall
 
 PATIENT = Person(Box(300, 100, 700, 1100), 0.99)
@@ -96,6 +97,19 @@ def test_a_patient_is_cut_from_clutter_and_mended_by_clicks_with_no_connection(s
     x = np.flatnonzero(view.mask[shin])[20]
     assert iou(one_legged, view.mask) < 0.94
     assert iou(found.click(one_legged, x, shin, add=True), view.mask) > 0.965
+
+
+@needs_weights
+def test_the_bundles_folded_networks_cut_the_same_mask_and_are_checked_too(segmenter, tmp_path):
+    stage_networks(tmp_path)
+    assert sum(file.stat().st_size for file in tmp_path.glob("*/*")) < 180e6
+    photo = photo_from_pixels(demo_visit()[1][0].photo)
+    published, folded = (each.segment(photo, "front").view.mask for each in (segmenter, Segmenter(True, tmp_path)))
+    assert np.array_equal(folded, published)
+    with (tmp_path / NETWORKS[0].name / "detr.onnx").open("r+b") as graph:
+        graph.write(b"damage")
+    with pytest.raises(InputError, match=r"detr\.onnx is damaged"):
+        require(NETWORKS[0], tmp_path)
 
 
 @needs_weights

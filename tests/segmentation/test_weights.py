@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -105,11 +106,11 @@ def test_a_cancelled_download_is_resumed(hub):
     assert weights.require(NETWORK)
 
 
-def test_an_exported_folder_serves_until_it_is_damaged(hub, tmp_path):
+def test_a_copied_folder_serves_until_it_is_damaged(hub, tmp_path):
     stick = tmp_path / "stick"
     weights.download_networks()
     assert not weights.networks_available(stick)
-    weights.export_networks(stick)
+    shutil.copytree(weights.models_folder(), stick)
     assert weights.require(NETWORK, stick) == stick / "tiny"
     (stick / "tiny" / "model.safetensors").write_bytes(CONTENT[::-1])
     with pytest.raises(InputError, match="damaged"):
