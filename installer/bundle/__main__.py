@@ -13,6 +13,7 @@ from bodyscan_gui.segmentation.weights import download_networks
 from installer.bundle import packages
 from installer.bundle.networks import stage_networks
 from installer.bundle.product import CHECKOUT, HERE, ICON, stage_product, write_icons
+from installer.bundle.symbols import strip_libraries
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
 
@@ -44,6 +45,7 @@ def freeze(work: Path, out: Path) -> Path:
     for name in ("LICENSE.txt", "THIRD-PARTY-LICENCES.txt"):
         (out / "BodyScan/_internal" / name).replace(out / "BodyScan" / name)
     if sys.platform == "linux":
+        strip_libraries(out / "BodyScan")
         for file in (ICON, HERE / "add-to-menu"):
             shutil.copy(file, out / "BodyScan")
     return out / "BodyScan/bodyscan"

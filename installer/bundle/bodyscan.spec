@@ -42,8 +42,7 @@ programs = [
     EXE(library, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon, upx=False)
     for name, console in consoles.items()
 ]
-as_they_are = [(name, source, "DATA") for name, source in files.items()]
-folder = COLLECT(*programs, gathered, as_they_are, name="BodyScan", strip=sys.platform == "linux")
+folder = COLLECT(*programs, gathered, [(name, source, "DATA") for name, source in files.items()], name="BodyScan")
 
 if sys.platform == "darwin":
     BUNDLE(

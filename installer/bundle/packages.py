@@ -5,12 +5,8 @@ decoders load by name. Only Qt is left to PyInstaller, which knows where its plu
 """
 
 import compileall
-import mmap
 import py_compile
-import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterable
 from importlib.metadata import Distribution, distribution
 from pathlib import Path, PurePath
@@ -66,20 +62,7 @@ def stage(package: Distribution, shelf: Path) -> Path:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file.locate(), folder / file)
     compile_bytecode(folder, keep_source=canonicalize_name(package.name) in _WITH_SOURCE)
-    for library in list(folder.rglob("*.so*")) if sys.platform == "linux" else ():
-        _strip(library)
     return folder
-
-
-def _strip(library: Path) -> None:
-    """Remove its debugging symbols, unless that moves its segments off their pages, as it can in a patched library."""
-    stripped = library.with_name("stripped")
-    if subprocess.run(["strip", "--strip-unneeded", "-o", stripped, library], capture_output=True).returncode == 0:
-        headers = subprocess.check_output(["readelf", "--segments", "--wide", stripped], text=True)
-        segments = re.findall(r"LOAD +(0x\w+) +(0x\w+)", headers)
-        if all((int(offset, 16) - int(address, 16)) % mmap.PAGESIZE == 0 for offset, address in segments):
-            stripped.replace(library)
-    stripped.unlink(missing_ok=True)
 
 
 def compile_bytecode(folder: Path, keep_source: bool = True) -> None:

@@ -12,7 +12,7 @@ import pytest
 from packaging.utils import canonicalize_name
 from PIL import Image
 
-from installer.bundle import contents, launcher, licences, packages, product
+from installer.bundle import contents, launcher, licences, packages, product, symbols
 from installer.bundle.__main__ import PROJECT
 from installer.environment import LOCK
 
@@ -34,12 +34,14 @@ def test_what_the_product_needs_goes_in_and_no_extra(needed):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="strips Linux's libraries")
-def test_a_staged_package_loses_its_symbols_and_still_loads(tmp_path):
-    package = distribution("kiwisolver")
-    folder = packages.stage(package, tmp_path)
-    (library,) = (file for file in package.files if file.suffix == ".so")
-    assert (folder / library).stat().st_size < Path(library.locate()).stat().st_size / 2
-    subprocess.run([sys.executable, "-S", "-c", "from kiwisolver import Solver"], cwd=folder, check=True)
+def test_stripped_libraries_are_smaller_and_still_load(tmp_path):
+    with_symbols = [file for file in distribution("kiwisolver").files if file.suffix == ".so"]
+    patched = [file for file in distribution("numpy").files if file.parts[0] == "numpy.libs"]
+    copies = [Path(shutil.copy(file.locate(), tmp_path)) for file in with_symbols + patched]
+    before = copies[0].stat().st_size
+    symbols.strip_libraries(tmp_path)
+    assert copies[0].stat().st_size < before / 2
+    subprocess.run([sys.executable, "-c", "import ctypes, sys; [*map(ctypes.CDLL, sys.argv[1:])]", *copies], check=True)
 
 
 def test_gpl_parts_of_qt_and_python_and_the_drivers_libraries_stay_out():
