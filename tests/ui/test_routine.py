@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pypdfium2
 import pytest
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QPushButton, QSlider
 
@@ -18,7 +19,7 @@ from bodyscan_gui.ui.state.faults import LOG, catch_faults
 from bodyscan_gui.ui.state.settings import Appearance
 from bodyscan_gui.ui.widgets.form import FormDialog
 from tests.records.clinic import PASSWORD, taped
-from tests.ui.nurse import dialog, print_to, wait_until
+from tests.ui.nurse import NO_KEYS, dialog, print_to, wait_until
 
 
 def keys(*strokes):
@@ -146,6 +147,12 @@ def test_next_stays_at_import_and_goes_to_what_is_missing(nurse):
     keys("166")
     nurse.click(nurse.window.status.next)
     assert nurse.window.report_pane.isVisible()
+
+
+def test_scrolling_past_the_ancestry_leaves_it_unstated(nurse):
+    box, idle = nurse.form.ancestry, (Qt.MouseButton.NoButton, NO_KEYS, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(box, QWheelEvent(QPointF(), QPointF(), QPoint(), QPoint(0, -120), *idle))
+    assert (box.currentText(), nurse.work.visit.details.ancestry) == ("Not stated", None)
 
 
 def test_a_returning_patient_keeps_the_records_id_and_sex(nurse, tmp_path):

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLayout, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QLayout, QWidget
 
 from bodyscan_gui.core.names import id_key, name_key
 from bodyscan_gui.core.patient import Ancestry, Clothing, Condition, Sex
@@ -18,6 +18,7 @@ from bodyscan_gui.ui.records_pane.measured_form import ask_measured
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import line
 from bodyscan_gui.ui.widgets.parts import (
+    DropDown,
     button,
     captioned,
     column,
@@ -105,7 +106,7 @@ class PatientForm(QWidget):
             column(label("With any of these, the report gives measures only.", "small"), *self.conditions.values()),
         )
         self.ancestry = configured(
-            QComboBox(), accessibleName="Ancestry", toolTip="Chooses the limits of BMI and waist."
+            DropDown(), accessibleName="Ancestry", toolTip="Chooses the limits of BMI and waist."
         )
         for each_ancestry in (None, *Ancestry):
             self.ancestry.addItem(each_ancestry.label if each_ancestry else "Not stated", each_ancestry)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from bodyscan_gui.core.language import ENGLISH, language_names
 from bodyscan_gui.errors import InputError
@@ -10,7 +10,7 @@ from bodyscan_gui.followup.course import Advice
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.next_date import NextDateBox
 from bodyscan_gui.ui.widgets.notices import Notice
-from bodyscan_gui.ui.widgets.parts import captioned, column, configured
+from bodyscan_gui.ui.widgets.parts import DropDown, captioned, column, configured
 
 _PAUSE_MS = 900
 
@@ -24,7 +24,7 @@ class AdvicePanel(QWidget):
         self.words.setFixedHeight(76)
         self.words.document().setDocumentMargin(1)
         self.next_date, self.problem = NextDateBox(), Notice()
-        self.language = configured(QComboBox(), accessibleName="Language", toolTip="Translations are model-made.")
+        self.language = configured(DropDown(), accessibleName="Language", toolTip="Translations are model-made.")
         rows = captioned("Next date", self.next_date, 64), captioned("Language", self.language, 64)
         self.setLayout(column(self.words, *rows, self.problem))
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
