@@ -127,8 +127,6 @@ class JobRunner(QObject):
                 job.share, job.step = share, step
                 self._progressed.emit()
 
-        if job.title and job.lane is Lane.FILES:  # New pictures are about to need the most memory.
-            return_free_memory()
         try:
             with self.engine.in_use(), listening(job.notices.append):
                 progress(0, "")
