@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bodyscan_gui.support.arrays import Floats
+from bodyscan_gui.support.arrays import Floats, Mask
 
 RESIDUAL_LAYERS = (1, 2)
 """The first two layers that are as wide as their input."""
@@ -13,7 +13,7 @@ RESIDUAL_LAYERS = (1, 2)
 
 def forward(
     layers: Sequence[Floats], x: Floats, dropout: Mapping[int, Floats] | None = None
-) -> tuple[Floats, list[Floats], list[Floats]]:
+) -> tuple[Floats, list[Floats], list[Floats | Mask]]:
     """Return the output and, for training, each layer's input and the slope of each hidden layer's rectifier.
 
     Each layer is (..., 1 + inputs, outputs), its bias first. One alone is a linear map. `dropout` has factors by depth.

@@ -3,6 +3,7 @@
 import doctest
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pypdfium2
@@ -23,7 +24,7 @@ def run_example(bodyscan, page, **replacements):
         if script := re.fullmatch('python -c "(.*)"', line):
             exec(script[1], {})
         else:
-            outcome = bodyscan(line.removeprefix("bodyscan "))
+            outcome = bodyscan("", *shlex.split(line)[1:])
             assert outcome.code == 0, outcome.err
     outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, page, None, 0))
     assert outcome.attempted
@@ -34,6 +35,10 @@ def run_example(bodyscan, page, **replacements):
 def report_text(folder):
     with pypdfium2.PdfDocument(f"{folder}/report.pdf") as pdf:
         return " ".join(" ".join(page.get_textpage().get_text_range() for page in pdf).split())
+
+
+def test_research(bodyscan):
+    assert run_example(bodyscan, "research.md")[0]["trained_model"].startswith("ours (linear")
 
 
 def test_scans(bodyscan):

@@ -1,7 +1,7 @@
 import pytest
 
 from bodyscan_gui import run_batch, write_demo_cohort
-from tests.cli.conftest import bodyscan, demo_pictures, desk  # noqa: F401
+from tests.cli.conftest import bodyscan, demo_pictures, desk, modules_loaded_by  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,11 @@ def test_the_command_writes_every_analysis(bodyscan, study):
     bodyscan(arguments).assert_refused("--overwrite")
 
 
+def test_the_networks_of_a_validation_need_no_torch(modules_loaded_by, study):
+    assert "torch" not in modules_loaded_by(f"validate {study}/results.csv {study}/reference.csv --out check")
+    assert "e_shape_network" in Path("check/validation.csv").read_text()
+
+
 def test_figures_worked_out_by_hand(tmp_path):
     # Errors at the first visit are 1, -1 and 3; its repeats differ by 2; each change is read 1 too high.
     lines = [("a", 1, 21, 20), ("a", 1, 23, 20), ("a", 2, 24, 22), ("b", 1, 29, 30), ("b", 1, 31, 30)]
