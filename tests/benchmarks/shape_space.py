@@ -1,6 +1,6 @@
 """Holds sampled bodies against the survey tables, and the tape against two scans with published measures.
 
-Usage: python -m tests.benchmarks.shape_space DATA, where DATA holds tables/ and scans/.
+Usage: python -m tests.benchmarks.shape_space DATA, where DATA holds tables/ and scans/. It needs the `recipes` extra.
 """
 
 import sys
