@@ -12,8 +12,8 @@ from sqlalchemy import ColumnElement, exists, select
 
 from bodyscan_gui.core.patient import require_short
 from bodyscan_gui.errors import InputError
-from bodyscan_gui.records import chain, tables
-from bodyscan_gui.records.database import AFTERWARDS, Connection, Database, add_missing
+from bodyscan_gui.records import chain
+from bodyscan_gui.records.database import AFTERWARDS, Connection, Database
 from bodyscan_gui.records.errors import NotAllowedError
 from bodyscan_gui.records.login import Login
 from bodyscan_gui.records.revisions import select_visits
@@ -76,15 +76,6 @@ class Audit:
         self.require(Role.CLINICIAN, "sign")
         return self.staff
 
-    def staff_names(self) -> list[str]:
-        with self._database.reading() as db:
-            names = {name.casefold(): name for name in db.scalars(select(tables.staff.c.name))}
-        return [names[each] for each in sorted(names)]
-
-    def add_staff(self, name: str) -> None:
-        with self._database.writing() as db:
-            add_missing(db, tables.staff, {"name": name})
-
     def log(
         self,
         db: Connection,
@@ -99,8 +90,6 @@ class Audit:
         if is_contradicted(db, seen, last):
             last = chain.append(db, last, who, _FOUND_CUT, None, None, ())
         entry = chain.append(db, last, who, action, patient, visit, blanked)
-        if self.staff and not self.login:
-            add_missing(db, tables.staff, {"name": who})
         db.info[AFTERWARDS].append(partial(self._remember, entry, patient))
 
     def note_opening(self, patient_key: str) -> None:

@@ -40,6 +40,7 @@ settings = Table(
 )
 
 staff = Table("staff", metadata, Column("name", Text, primary_key=True))
+"""The names that were picked in records of format 1. Nothing adds to it."""
 
 patients = Table(
     "patients",

@@ -19,14 +19,11 @@ from bodyscan_gui.ui.state.workstation import Workstation
 _SWITCH_INTERVAL_S = 0.0005
 
 
-def open_window(
-    app: QApplication, settings_folder: Path, data_dir: Path | None, *, protects: bool = False
-) -> MainWindow:
-    """With `protects`, records without accounts must be given an administrator first."""
+def open_window(app: QApplication, settings_folder: Path, data_dir: Path | None) -> MainWindow:
     reuse_freed_memory()
     # Qt takes the computer's language for dates, which would put "Mär" on English pages and in date boxes.
     locale.setlocale(locale.LC_TIME, "C")
-    work = Workstation(settings_folder, data_dir, protects=protects)
+    work = Workstation(settings_folder, data_dir)
     install_style(app, work.settings.appearance)
     window = MainWindow(work)
     work.settings.follow("appearance", partial(apply_theme, app))
@@ -36,15 +33,13 @@ def open_window(
     # The first job loads the engine, which would delay the first paint.
     app.processEvents()
     work.networks.look()
-    work.archive.keep_up()
-    work.pacs.send()
     return window
 
 
 def run(demo: bool = False, data_dir: Path | None = None, cohort: Path | None = None) -> int:
     """Open the window, with the synthetic demo patient if asked, and return the exit status once it is closed."""
     app = QApplication(["BodyScan"])
-    window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False), data_dir, protects=True)
+    window = open_window(app, platformdirs.user_config_path("BodyScan", appauthor=False), data_dir)
     catch_faults(platformdirs.user_log_path("BodyScan", appauthor=False) / "workstation.log", window.work.warned.emit)
     if demo:
         window.go_to(window.import_pane)

@@ -21,8 +21,8 @@ from bodyscan_gui.ui.header import HeaderBar
 from bodyscan_gui.ui.import_pane.pane import ImportPane
 from bodyscan_gui.ui.leaving import may_leave
 from bodyscan_gui.ui.look.icons import app_icon
-from bodyscan_gui.ui.records_pane.in_visit import RecordsNotice
 from bodyscan_gui.ui.records_pane.pane import RecordsPane
+from bodyscan_gui.ui.records_pane.records_notice import RecordsNotice
 from bodyscan_gui.ui.records_pane.signed_report import show_signed_report
 from bodyscan_gui.ui.records_pane.stopped import StoppedNotice
 from bodyscan_gui.ui.report_pane.pane import ReportPane

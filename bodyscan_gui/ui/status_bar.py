@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame
 
 from bodyscan_gui.core.messages import Status
 from bodyscan_gui.ui.dialogs.systems import open_systems
-from bodyscan_gui.ui.records_pane.in_visit import FilingStatus
+from bodyscan_gui.ui.filing_status import FilingStatus
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.job_progress import JobProgress
 from bodyscan_gui.ui.widgets.parts import button, counted, row

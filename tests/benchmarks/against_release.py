@@ -4,6 +4,7 @@
 
 MANIFEST lists pairs of masks, as for `fit_speed`. FRONT and SIDE are photos, which are enlarged to 12 megapixels. Each
 checkout runs its own `fit_speed` and `window`. This Python must also have the release's dependencies.
+The start ends signed in, where there are accounts. It counts neither the typing nor the password's key derivation.
 """
 
 import argparse
@@ -27,6 +28,15 @@ WINDOW = "The same in an open window, s"
 START = "From start until a photo can be outlined, s"
 MEMORY = "Peak memory of the window, GB"
 STALL = "Longest stall, ms"
+CHEAP_PASSWORDS = """
+import sys
+from pathlib import Path
+from bodyscan_gui.records import passwords
+from tests.ui.nurse import Nurse, protect
+
+passwords._MEMORY_BYTES = 1 << 16
+"""
+PROTECT = 'protect(Path(sys.argv[1], "records"))'
 UNTIL_READY = """
 import os, sys, time
 from pathlib import Path
@@ -41,6 +51,7 @@ def ready(_):
 app = QApplication([])
 window = open_window(app, Path(sys.argv[1], "settings"), Path(sys.argv[1], "records"))
 window.work.warm_up()
+{sign_in}
 window.work.jobs.submit(Lane.MASKS, lambda _: window.work.networks.segmenter(), ready)
 app.exec()
 """
@@ -70,8 +81,12 @@ class Checkout:
         self.figures[COMMAND].append(time.perf_counter() - start)
 
     def time_start(self, scratch):
+        folder, script = tempfile.mkdtemp(dir=scratch), UNTIL_READY.format(sign_in="")
+        if (self.folder / "bodyscan_gui/records/accounts.py").exists():
+            self.run(CHEAP_PASSWORDS + PROTECT, folder, option="-c")
+            script = CHEAP_PASSWORDS + UNTIL_READY.format(sign_in="assert Nurse(window).sign_in()")
         launched = time.time()
-        self.figures[START].append(float(self.run(UNTIL_READY, tempfile.mkdtemp(dir=scratch), option="-c")) - launched)
+        self.figures[START].append(float(self.run(script, folder, option="-c")) - launched)
 
     def time_window(self, photos):
         printed = self.run("tests.benchmarks.window", *photos)

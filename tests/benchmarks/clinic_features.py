@@ -27,7 +27,6 @@ from PySide6.QtWidgets import QApplication
 import bodyscan_gui as bodyscan
 from bodyscan_gui.intake.inbox import Inbox
 from bodyscan_gui.intake.table_writer import write_table
-from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.today.outcomes import OutcomesDialog
 from tests.benchmarks.features import run, seconds
 from tests.benchmarks.inputs import VIEWS, fresh
@@ -35,14 +34,12 @@ from tests.benchmarks.window import Stalls
 from tests.benchmarks.window_features import here
 from tests.intake.test_inbox import snap
 from tests.orthanc import Orthanc
-from tests.records.clinic import PASSWORD, named, rendered, sign, taped
-from tests.ui.nurse import Nurse, dialog, wait_until
-from tests.ui.test_access import sign_in
+from tests.records.clinic import named, rendered, sign, taped
+from tests.ui.nurse import PASSWORD, STAFF, dialog, open_signed_in, protect, wait_until
 
 TREATMENTS = {"Semaglutide": 0.15, "Tirzepatide": 0.2, "Sleeve gastrectomy": 0.28, "Lifestyle programme": 0.05}
 COLUMNS = ("patient_id", "name", "sex", "birth_date", "height_cm", "date", "weight_kg", "treatment", "next_date")
 TODAY = datetime.date.today()
-STAFF = "Benchmark"
 
 
 def patient_rows(patient_id, draw):
@@ -68,8 +65,7 @@ class Clinic:
 
     def __init__(self, times, pacs):
         self.times, self.size, folder = times, f"{500 * times:,} patients", fresh()
-        bodyscan.protect_records(folder, STAFF, PASSWORD)
-        self.records = records = bodyscan.Records(folder, STAFF, password=PASSWORD, upkeep=False)
+        self.records = records = bodyscan.Records(protect(folder), STAFF, password=PASSWORD, upkeep=False)
         self.key = records.course.add_patient(bodyscan.Identity("Synthetic", "weighed")).key
         with ThreadPoolExecutor() as pool:
             importing, waits = (
@@ -86,9 +82,8 @@ class Clinic:
         records.pacs.server = bodyscan.PacsServer("127.0.0.1", pacs.port, "CLINIC")
         Path("password").write_text(PASSWORD)
         self.options = f"--data-dir {folder} --staff {STAFF} --password-file password"
-        self.nurse = Nurse(open_window(QApplication.instance(), *here(fresh(), folder)), starts_visit=False)
+        self.nurse = open_signed_in(*here(fresh(), folder), starts_visit=False)
         self.window, self.work = self.nurse.window, self.nurse.work
-        assert sign_in(self.nurse, STAFF)
         self.work.warm_up()
         self.nurse.wait()
 

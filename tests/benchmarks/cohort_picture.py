@@ -11,15 +11,14 @@ from PIL import ImageQt
 from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui import run_batch, write_demo_cohort
-from bodyscan_gui.ui.app import open_window
 from tests.benchmarks.manual_pictures import WINDOW_PX, save
-from tests.ui.nurse import wait_until
+from tests.ui.nurse import open_signed_in, wait_until
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         write_demo_cohort(study := Path(name))
         run_batch(study / "people.csv", study / "results.csv", pattern=study / "masks" / "{id}_{view}.png")
-        workstation = open_window(QApplication([]), study / "settings", study / "records")
+        workstation = open_signed_in(study / "settings", study / "records").window
         window = workstation.open_cohort()
         window.open_results(study / "results.csv")
         wait_until(window.browser.isVisible)

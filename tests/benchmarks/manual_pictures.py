@@ -11,14 +11,12 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image, ImageQt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui import Advice, Measurement, Records
 from bodyscan_gui.report.capture_guide import write_capture_guide
 from bodyscan_gui.report.pdf import report_bytes
-from bodyscan_gui.ui.app import open_window
 from tests.records.clinic import rendered, sign
-from tests.ui.nurse import Nurse
+from tests.ui.nurse import PASSWORD, STAFF, open_signed_in, protect
 from tests.ui.test_explore import open_sheet
 from tests.ui.test_records import open_patients
 
@@ -57,14 +55,15 @@ def file_a_year_of_visits(records):
 
 
 def main(out, scratch):
-    with pypdfium2.PdfDocument(file_a_year_of_visits(Records(scratch / "records", "Demo nurse"))) as report:
+    records = Records(protect(scratch / "records"), STAFF, password=PASSWORD)
+    with pypdfium2.PdfDocument(file_a_year_of_visits(records)) as report:
         save(report[0].render(scale=2).to_pil(), out / "report-progress.png", 800)
     write_capture_guide(scratch / "wall.pdf")
     with pypdfium2.PdfDocument(scratch / "wall.pdf") as wall:
         # The drawings alone: points cut from the left, bottom, right and top.
         save(wall[0].render(scale=2, crop=(38, 298, 38, 100)).to_pil(), out / "guide-poses.png", 720)
 
-    nurse = Nurse(open_window(QApplication([]), scratch / "settings", scratch / "records"))
+    nurse = open_signed_in(scratch / "settings", scratch / "records")
     nurse.window.setGeometry(0, 0, *WINDOW_PX)
     nurse.work.load_demo()
     result = nurse.wait_for_result()

@@ -15,15 +15,14 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox
+from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui import Advice, Identity, Records, import_patients
-from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.today.outcomes import OutcomesDialog
 from tests.benchmarks.clinic_features import patient_table
 from tests.records.clinic import masks_of, rendered, sign
-from tests.ui.nurse import Nurse, dialog, wait_until
+from tests.ui.nurse import PASSWORD, STAFF, dialog, open_signed_in, protect, wait_until
 
 TODAY = datetime.date.today()
 NAMES = ("Ada", "Bea", "Cho", "Dee", "Eva", "Fay", "Gia", "Hana", "Ines", "Joy", "Kim", "Lea")
@@ -117,17 +116,13 @@ class Morning:
         if not pane.isVisible():
             nurse.go("report")
         wait_until(lambda: nurse.work.reporting.pdf and not nurse.work.jobs.running)
-        for tick in pane.doubts.ticks:
-            nurse.click(tick)
-        if pane.doubts.ticks:
-            nurse.type(pane.doubts.staff_name, "Demo doctor")
-            nurse.click(pane.doubts.accept)
+        nurse.accept_doubts()
         nurse.click(pane.advice.next_date.weeks[12])
         nurse.click(pane.advice.words.viewport())
         QTest.keyClicks(pane.advice.words, "Keep going.")
         self.look(f"report {patient_id}")
         nurse.click(pane.sign_button)
-        dialog().findChild(QComboBox).setCurrentText("Demo doctor")
+        self.look(f"sign {patient_id}", dialog())
         nurse.click(dialog().confirm)
         self.look(f"signed {patient_id}", dialog(SignedReport))
         dialog(SignedReport).accept()
@@ -136,9 +131,9 @@ class Morning:
 
 
 def main(scratch, out):
-    records = Records(scratch / "records", "Demo doctor")
-    patients, app = prepare(records, scratch), QApplication([])
-    nurse = Nurse(open_window(app, scratch / "settings", scratch / "records"), starts_visit=False)
+    records = Records(protect(scratch / "records"), STAFF, password=PASSWORD)
+    patients = prepare(records, scratch)
+    nurse = open_signed_in(scratch / "settings", scratch / "records", starts_visit=False)
     nurse.window.setGeometry(0, 0, 1366, 728)
     nurse.work.warm_up()
     morning = Morning(nurse, out)

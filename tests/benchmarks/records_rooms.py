@@ -16,19 +16,17 @@ from bodyscan_gui.records.address import point_at
 from bodyscan_gui.records.moving import move_to_server
 from bodyscan_gui.ui.app import open_window
 from tests.postgres import Postgres
-from tests.records.clinic import PASSWORD
 from tests.records.test_migrations import RELEASED
-from tests.ui.nurse import Nurse, wait_until
-from tests.ui.test_access import sign_in
+from tests.ui.nurse import PASSWORD, Nurse, wait_until
 
 
 def first_run(app, scratch):
     (scratch / "first").mkdir()
     shutil.copy(RELEASED, scratch / "first")
-    start, nurse = time.perf_counter(), Nurse(open_window(app, scratch / "settings", scratch / "first", protects=True))
+    start, nurse = time.perf_counter(), Nurse(open_window(app, scratch / "settings", scratch / "first"))
     page = nurse.window.curtain.page
     nurse.type(page.again, PASSWORD)
-    sign_in(nurse, "Ada Obi")
+    nurse.sign_in()
     nurse.click(page.kept)
     nurse.click(page.confirm)
     nurse.wait()
@@ -45,8 +43,8 @@ def main():
             wait_until(lambda: first.window.curtain.is_drawn)
             point_at(scratch / "second", first.work.archive.place().address)
             second = Nurse(open_window(app, scratch / "settings", scratch / "second"))
-            assert sign_in(second, "Ada Obi")
-            assert sign_in(first, "Ada Obi")
+            assert second.sign_in()
+            assert first.sign_in()
             second.window.show_patients()
             listed = second.window.records_pane.patients.table
             for number in range(10):

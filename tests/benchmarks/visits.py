@@ -18,8 +18,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui.synthetic.demo import demo_visit
-from bodyscan_gui.ui.app import open_window
-from tests.ui.nurse import Nurse
+from tests.ui.nurse import open_signed_in
 
 
 def holdings(window):
@@ -34,6 +33,7 @@ def holdings(window):
 
 def visit(nurse, number, files):
     nurse.enter("female", f"Synthetic {number}", f"S-{number}", age_y=20 + number % 60, height_cm=166, weight_kg=68)
+    nurse.click(nurse.form.consent)
     nurse.drop(*files)
     nurse.wait_for_result()
     for step in ("correct", "fit"):
@@ -55,7 +55,7 @@ def main():
         files = [folder / f"{view.kind}.png" for view in views]
         for view, path in zip(views, files, strict=True):
             Image.fromarray(view.mask if options.masks else view.photo).save(path)
-        nurse = Nurse(open_window(QApplication([]), folder / "settings", folder / "records"))
+        nurse = open_signed_in(folder / "settings", folder / "records")
         for number in range(1, options.count + 1):
             started = time.process_time()
             visit(nurse, number, files)

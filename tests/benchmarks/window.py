@@ -162,14 +162,17 @@ def visit(folder, launched):
     app.processEvents()
     print(f"{'From launch to a painted window':44}{time.time() - launched:7.2f} s ({time.process_time():5.2f})")
     work, stalls = nurse.work, Stalls()
-    with stalls.during("Loading the engine"):
+    with stalls.during("Loading the engine, and signing in"):
         work.warm_up()
+        assert nurse.sign_in()
         nurse.wait()
+    nurse.window.new_visit()
     print(f"  networks in use: {work.networks.available}")
     photos = sorted(folder.glob("*.jpg"))
     for turn in ("First visit", "Second visit"):
         print(turn)
         nurse.enter("female", turn, age_y=41, height_cm=166, weight_kg=68)
+        nurse.click(nurse.form.consent)
         with stalls.during("Two photos to a PDF on screen"):
             nurse.drop(*photos)
             nurse.go("report")
@@ -211,7 +214,10 @@ def main():
     if options.prepared:
         visit(options.prepared, options.launched)
         return
+    from tests.ui.nurse import protect
+
     with tempfile.TemporaryDirectory() as folder:
+        protect(Path(folder, "records"))
         save_enlarged(options.photos, options.megapixels, Path(folder))
         # A fresh process, so that the preparation counts towards neither the start nor the memory.
         hidden = ["--prepared", folder, "--launched", str(time.time())]

@@ -12,7 +12,6 @@ from itertools import groupby
 from pathlib import Path
 
 import cv2
-from PySide6.QtWidgets import QApplication
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.intake.video import FRAME_GAP_S
@@ -20,19 +19,19 @@ from bodyscan_gui.pipeline.coach import Coach, Cue
 from bodyscan_gui.pipeline.loading import CaptureLoader, PictureOptions
 from bodyscan_gui.segmentation.segmenter import Segmenter
 from bodyscan_gui.segmentation.weights import networks_available
-from bodyscan_gui.ui.app import open_window
 from tests.benchmarks.window import Stalls
-from tests.ui.nurse import Nurse, wait_until
+from tests.ui.nurse import open_signed_in, wait_until
 
 
 def in_window(clips, folder):
-    nurse = Nurse(open_window(QApplication([]), folder / "settings", folder / "records"))
+    nurse = open_signed_in(folder / "settings", folder / "records")
     work, stalls = nurse.work, Stalls()
     work.warm_up()
     nurse.wait()
     for clip in clips:
         nurse.go("import")
         nurse.enter("female", clip.stem, age_y=41, height_cm=173, weight_kg=66)
+        nurse.click(nurse.form.consent)
         with stalls.during(f"{clip.name} to a PDF"):
             nurse.drop(clip)
             nurse.go("report")

@@ -136,7 +136,6 @@ def test_signing_freezes_and_amending_makes_a_revision(records):
         ("Dr Ito", "Edited the visit"),
         ("Dr Ito", "Signed revision 2"),
     ]
-    assert records.audit.staff_names() == ["Dr Ito", "R. Okafor"]
 
 
 def test_an_amendment_stays_with_its_patient_and_can_be_discarded(records):

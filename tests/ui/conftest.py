@@ -7,9 +7,10 @@ from PIL import Image
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
+from bodyscan_gui.records.store import Records
 from bodyscan_gui.synthetic.demo import demo_visit
 from bodyscan_gui.ui.app import open_window
-from tests.ui.nurse import Nurse
+from tests.ui.nurse import PASSWORD, STAFF, Nurse, open_signed_in, protect
 
 QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
 
@@ -35,15 +36,17 @@ def demo(tmp_path_factory):
 
 
 @pytest.fixture
-def start(qapp, qtbot, tmp_path, monkeypatch, caplog):
+def start(qapp, qtbot, tmp_path, monkeypatch, caplog, cheap_passwords):
     """Opens a window on a computer without the networks. Windows of one test share their settings and records."""
     monkeypatch.setenv("BODYSCAN_MODELS", str(tmp_path / "models"))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     windows = []
 
-    def start(folder="records", protects=False, **options):
-        windows.append(open_window(qapp, tmp_path / "settings", tmp_path / folder, protects=protects))
-        return Nurse(windows[-1], **options)
+    def start(folder="records", signs_in=True, **options):
+        places = tmp_path / "settings", tmp_path / folder
+        nurse = open_signed_in(*places, **options) if signs_in else Nurse(open_window(qapp, *places))
+        windows.append(nurse.window)
+        return nurse
 
     yield start
     for window in windows:
@@ -53,6 +56,12 @@ def start(qapp, qtbot, tmp_path, monkeypatch, caplog):
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not [record.getMessage() for record in caplog.get_records("call") if record.name == "bodyscan"]
+
+
+@pytest.fixture
+def records(tmp_path, cheap_passwords):
+    """Those that the test's windows open."""
+    return Records(protect(tmp_path / "records"), STAFF, password=PASSWORD, upkeep=False)
 
 
 @pytest.fixture

@@ -3,13 +3,16 @@
 from PySide6.QtCore import QEventLoop, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
 
+from bodyscan_gui.records.folder import is_protected
+from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.widgets.form import FormDialog
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 NO_KEYS = Qt.KeyboardModifier.NoModifier
+STAFF, PASSWORD = "Clinician", "pencil orchard tide"
 
 
 def wait_until(condition, timeout_s=120):
@@ -31,13 +34,38 @@ def dialog(kind=FormDialog):
     return QApplication.activeModalWidget()
 
 
+def protect(folder):
+    """Make `STAFF` the administrator of these records, unless they have accounts."""
+    if not is_protected(folder):
+        from bodyscan_gui.records.protection import protect_records  # Late, for the benchmarks that time the start.
+
+        protect_records(folder, STAFF, PASSWORD)
+    return folder
+
+
+def open_signed_in(settings, folder, starts_visit=True):
+    nurse = Nurse(open_window(QApplication.instance() or QApplication([]), settings, protect(folder)))
+    assert nurse.sign_in()
+    if starts_visit:
+        nurse.window.go_to(nurse.window.import_pane)
+    return nurse
+
+
 class Nurse:
-    def __init__(self, window, starts_visit=True):
+    def __init__(self, window):
         self.window, self.work = window, window.work
         self.form, self.canvas = window.import_pane.form, window.correct_pane.canvas
-        if starts_visit:
-            window.go_to(window.import_pane)
         self.focus()
+
+    def sign_in(self, name=STAFF, password=PASSWORD):
+        """Returns whether the window opened."""
+        page = self.window.curtain.page
+        self.focus()
+        page.name.setText(name)
+        page.password.setText(password)
+        self.click(page.confirm)
+        wait_until(lambda: not self.work.door.is_busy)
+        return not self.window.curtain.is_drawn
 
     def focus(self, window=None):
         """There is no window manager to do it."""
@@ -132,19 +160,23 @@ class Nurse:
         timer.timeout.connect(look)
         timer.start()
 
-    def sign(self, staff="Dr Ito"):
-        """Accept any doubts, sign, and close the signed report."""
+    def accept_doubts(self):
+        doubts = self.window.report_pane.doubts
+        if doubts.ticks and not self.work.reporting.accepted_by:
+            for tick in doubts.ticks:
+                self.click(tick)
+            self.click(doubts.accept)
+
+    def sign(self):
+        """Accept any doubts, record any missing consent, sign, and close the signed report."""
         pane = self.window.report_pane
         self.wait_for_result()
         self.go("report")
-        if pane.doubts.ticks and not self.work.reporting.accepted_by:
-            for tick in pane.doubts.ticks:
-                self.click(tick)
-            self.type(pane.doubts.staff_name, staff)
-            self.click(pane.doubts.accept)
+        self.accept_doubts()
         wait_until(pane.sign_button.isEnabled, 20)
+        if self.work.recognition.photo_consent is None and any(s.view.photo is not None for s in self.work.visit.shots):
+            self.answer("They consent")
         self.click(pane.sign_button)
-        dialog().findChild(QComboBox).setCurrentText(staff)
         self.click(dialog().confirm)
         dialog(SignedReport).accept()
         self.wait()

@@ -1,26 +1,15 @@
 """Setting up, signing in, roles, the lock, and two rooms on one server."""
 
 import pytest
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from bodyscan_gui.records.address import Address, point_at
-from bodyscan_gui.records.protection import protect_records
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.ui.access.accounts import AccountsDialog, WaitingForm
-from tests.records.clinic import PASSWORD, bytes_in, taped
-from tests.ui.nurse import dialog, wait_until
-
-pytestmark = pytest.mark.usefixtures("cheap_passwords")
-
-
-def sign_in(nurse, name, password=PASSWORD):
-    page = nurse.window.curtain.page
-    nurse.focus()
-    nurse.type(page.name, name)
-    nurse.type(page.password, password)
-    nurse.click(page.confirm)
-    wait_until(lambda: not nurse.work.door.is_busy)
-    return not nurse.window.curtain.is_drawn
+from tests.records.clinic import bytes_in, taped
+from tests.ui.nurse import PASSWORD, STAFF, dialog, wait_until
 
 
 def fill(nurse, *texts):
@@ -33,19 +22,19 @@ def fill(nurse, *texts):
 
 def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp_path):
     Records(tmp_path / "records").visits.add(taped())
-    nurse = start(protects=True)
+    nurse = start(signs_in=False)
     window, page = nurse.window, nurse.window.curtain.page
     assert window.focusWidget() is page.name
     nurse.type(page.again, "short")
-    assert not sign_in(nurse, "Ada Obi", "short")
+    assert not nurse.sign_in(STAFF, "short")
     assert "at least 10" in page.notice.text
     nurse.type(page.again, PASSWORD)
-    sign_in(nurse, "Ada Obi")
+    nurse.sign_in()
     assert (len(page.key.text()), page.confirm.isEnabled()) == (39, False)
     key = page.key.text()
     nurse.work.door.lock()
     assert not page.key.text().strip()
-    sign_in(nurse, "Ada Obi")
+    nurse.sign_in()
     assert page.key.text() == key
     nurse.click(page.kept)
     nurse.click(page.confirm)
@@ -56,11 +45,12 @@ def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp
     window.status.filing.menu.accounts.trigger()
     nurse.click((accounts := dialog(AccountsDialog)).add)
     fill(nurse, "Bo Lind", PASSWORD, PASSWORD)
-    wait_until(lambda: [each.role for each in accounts.table.objects] == ["administrator", "staff"])
+    wait_until(lambda: [each.role for each in accounts.table.objects] == ["staff", "administrator"])
     accounts.accept()
     nurse.focus()
     nurse.press("Ctrl+Shift+L")
-    assert sign_in(nurse, "bo lind")
+    assert nurse.sign_in("bo lind")
+    window.new_visit()
     nurse.enter("female", "Maria Garcia", "M-1", age_y=41, height_cm=166, weight_kg=68, waist_iliac_cm=80)
     nurse.wait_for_result()
     nurse.go("report")
@@ -77,27 +67,45 @@ def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp
     window.records_pane._transfers._run(lambda records, _: records.backups.write(tmp_path / "b", PASSWORD), "", "")
     wait_until(lambda: "Only an administrator" in window.notice.text)
 
-    Records(tmp_path / "records", "Ada Obi", password=PASSWORD, upkeep=False).accounts.remove("Bo Lind")
+    Records(tmp_path / "records", STAFF, password=PASSWORD, upkeep=False).accounts.remove("Bo Lind")
     wait_until(lambda: window.curtain.is_drawn)
-    assert not sign_in(nurse, "Bo Lind")
+    assert not nurse.sign_in("Bo Lind")
 
 
 def test_the_demo_needs_no_account_and_nothing_else_goes_without(start, tmp_path):
-    nurse = start(protects=True)
+    nurse = start(signs_in=False)
     nurse.work.settings.inbox = tmp_path
     nurse.click(nurse.window.curtain.page.demo)
     nurse.wait_for_result()
     assert nurse.window.import_pane.inbox.isHidden()
     assert (nurse.window.curtain.is_drawn, nurse.window.notice.text) == (False, "")
-    nurse.click(nurse.window.status.filing.sign_in)
+    pane = nurse.window.records_pane
+    assert not any(pane.findChild(QAction, name).isEnabled() for name in ("back_up", "restore"))
+    nurse.enter(weight_kg="")
+    nurse.wait_for_result()
+    nurse.go("report")
+    nurse.accept_doubts()
+    assert "accepted by Demo user" in nurse.reads()
+    nurse.click(nurse.window.status.filing.end_demo)
     assert nurse.window.curtain.is_drawn
     assert not (tmp_path / "records").exists()
 
 
-def test_photos_are_stored_from_the_moment_that_consent_is_ticked(start, tmp_path, demo):
-    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
-    nurse = start()
-    assert sign_in(nurse, "Ada Obi")
+@pytest.mark.parametrize("ends_typing", [False, True])
+def test_a_name_typed_over_the_demo_leaves_nothing_of_it_for_whoever_signs_in(start, records, ends_typing):
+    nurse = start(signs_in=False)
+    nurse.click(nurse.window.curtain.page.demo)
+    nurse.wait_for_result()
+    nurse.form.name.setFocus()
+    nurse.form.name.selectAll()
+    QTest.keyClicks(nurse.form.name, "Anna Roth")
+    nurse.press("Tab") if ends_typing else nurse.click(nurse.window.status.filing.end_demo)
+    assert nurse.window.curtain.is_drawn
+    assert nurse.sign_in()
+    assert (nurse.form.patient_id.text(), nurse.work.visit.details.patient_id, nurse.work.visit.shots) == ("", "", [])
+
+
+def test_photos_are_stored_from_the_moment_that_consent_is_ticked(nurse, demo):
     nurse.enter("female", "Maria Garcia", "M-1")
     nurse.drop(demo.photos[0])
 
@@ -111,11 +119,11 @@ def test_photos_are_stored_from_the_moment_that_consent_is_ticked(start, tmp_pat
     assert has_photo()
 
 
-def test_an_idle_screen_locks_and_the_work_is_there_afterwards(start, tmp_path):
-    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
-    nurse = start()
+def test_an_idle_screen_locks_and_the_work_is_there_afterwards(start, records, tmp_path):
+    nurse = start(signs_in=False)
     nurse.work.settings.inbox = tmp_path
-    assert sign_in(nurse, "Ada Obi")
+    assert nurse.sign_in()
+    nurse.window.new_visit()
     assert nurse.window.import_pane.inbox.isVisible()
     nurse.enter("female", "Maria Garcia", "M-1", age_y=41, height_cm=166, weight_kg=68)
     nurse.click(nurse.form.consent)
@@ -127,23 +135,21 @@ def test_an_idle_screen_locks_and_the_work_is_there_afterwards(start, tmp_path):
     nurse.press("Ctrl+N")
     assert (sheet.isVisible(), nurse.form.isVisible()) == (False, False)
     nurse.work.door.idle.setInterval(600_000)
-    assert not sign_in(nurse, "Ada Obi", "a wrong guess")
-    assert sign_in(nurse, "Ada Obi")
+    assert not nurse.sign_in(STAFF, "a wrong guess")
+    assert nurse.sign_in()
     assert (sheet.isVisible(), nurse.form.name.text(), nurse.form.consent.isChecked()) == (True, "Maria Garcia", True)
     sheet.close()
     assert nurse.work.archive.records().patients.with_id("M-1").photo_consent is True
 
 
 def test_two_rooms_share_a_server_and_lose_nothing_while_it_is_away(start, tmp_path, postgres, demo):
-    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
     first, address = start(), Address.parse(postgres.new_database())
-    assert sign_in(first, "Ada Obi")
     first.window.status.filing.menu.moving.trigger()
     fill(first, str(address), address.owner, address.owner_password)
-    assert sign_in(first, "Ada Obi")
+    assert first.sign_in()
     point_at(tmp_path / "other room", address)
-    second = start(folder="other room")
-    assert sign_in(second, "Ada Obi")
+    second = start("other room", signs_in=False)
+    assert second.sign_in()
     second.window.show_patients()
     first.focus()
     first.enter("female", "Maria Garcia", "M-1", age_y=41, height_cm=166, weight_kg=68)
@@ -162,15 +168,15 @@ def test_two_rooms_share_a_server_and_lose_nothing_while_it_is_away(start, tmp_p
             lambda: "kept on this computer" in second.window.records_notice.text and second.work.visit.shots[0].view
         )
         second.work.door.lock()
-        assert sign_in(second, "Ada Obi")
+        assert second.sign_in()
         assert second.window.close()
         second.work.door.leave_room()
         assert b"Tom Reed" not in bytes_in(tmp_path / "other room")
     finally:
         postgres.start()
     wait_until(lambda: not first.work.filing.problem)
-    third = start(folder="other room")
-    assert sign_in(third, "Ada Obi")
+    third = start("other room", signs_in=False)
+    assert third.sign_in()
     wait_until(lambda: "now filed" in third.window.notice.text)
     records = first.work.archive.records()
     filed = [

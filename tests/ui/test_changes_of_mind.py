@@ -10,7 +10,6 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from bodyscan_gui import Measurement, Patient, analyze
-from bodyscan_gui.records.store import Records
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.state import filing
 from bodyscan_gui.ui.state.details import Details
@@ -18,11 +17,6 @@ from tests.records.clinic import JANUARY, sign, taped
 from tests.ui.nurse import dialog, wait_until
 
 ANNA = {"sex": "female", "name": "Anna Roth", "patient_id": "A-1", "age_y": 41, "height_cm": 166, "weight_kg": 68}
-
-
-@pytest.fixture
-def records(tmp_path):
-    return Records(tmp_path / "records", "R. Okafor")
 
 
 def names_on_record(records):

@@ -8,7 +8,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QPushButton
 
 from bodyscan_gui.records.identity import Identity
-from bodyscan_gui.records.store import Records
 from bodyscan_gui.ui.records_pane.weigh_in import WeighInDialog
 from bodyscan_gui.ui.today.outcomes import OutcomesDialog
 from tests.records.clinic import pages_of, sign, taped
@@ -22,9 +21,8 @@ def ago(days):
 
 
 @pytest.fixture
-def records(tmp_path):
+def records(records):
     """Two synthetic namesakes, of whom the first is under treatment and expected today."""
-    records = Records(tmp_path / "records", "Dr Ito")
     key = records.visits.add(taped("Maria Synthetic", "A-1", 80, 100), ago(120)).patient.key
     records.course.treat(key, "Semaglutide", ago(120), dose="1 mg")
     records.course.weigh(key, 78, ago(28))

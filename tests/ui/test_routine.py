@@ -9,17 +9,15 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QPushButton, QSlider
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QPushButton, QSlider
 
-from bodyscan_gui.records.protection import protect_records
-from bodyscan_gui.records.store import Records
 from bodyscan_gui.report.units import Units
 from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from bodyscan_gui.ui.state.faults import LOG, catch_faults
 from bodyscan_gui.ui.state.settings import Appearance
 from bodyscan_gui.ui.widgets.form import FormDialog
-from tests.records.clinic import PASSWORD, taped
-from tests.ui.nurse import NO_KEYS, dialog, print_to, wait_until
+from tests.records.clinic import taped
+from tests.ui.nurse import NO_KEYS, PASSWORD, STAFF, dialog, print_to, wait_until
 
 
 def keys(*strokes):
@@ -33,8 +31,7 @@ def find_button(parent, text):
     return found
 
 
-def signed_by(folder):
-    records = Records(folder / "records")
+def signed_by(records):
     (patient,) = records.patients.search("")
     (visit,) = records.visits.of(patient.key)
     return visit.standing.signed_by
@@ -43,7 +40,7 @@ def signed_by(folder):
 ENTER, TAB, SPACE = Qt.Key.Key_Return, Qt.Key.Key_Tab, Qt.Key.Key_Space
 
 
-def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, demo, tmp_path):
+def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, records, demo, tmp_path):
     window, pane = nurse.window, nurse.window.report_pane
     keys("Anna Roth", ENTER, "A-1", ENTER, "f", ENTER, "41", ENTER, "166", ENTER)
     for path, key in zip(demo.masks, ("Return", "Ctrl+O"), strict=True):
@@ -61,7 +58,7 @@ def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, dem
         keys(TAB)
         assert tick.hasFocus()
         keys(SPACE)
-    keys(TAB, "R. Okafor", ENTER)
+    keys(TAB, ENTER)
     wait_until(pane.sign_button.isEnabled)
     assert "doubts" not in window.status.progress.text.text()
     nurse.press("Ctrl+Shift+S")
@@ -77,7 +74,7 @@ def test_a_visit_with_a_doubt_is_signed_and_printed_by_keyboard_alone(nurse, dem
     nurse.press("Ctrl+Return")
     assert nurse.form.name.hasFocus()
     assert nurse.work.visit.is_empty
-    assert signed_by(tmp_path) == "R. Okafor"
+    assert signed_by(records) == STAFF
     assert len(pypdfium2.PdfDocument(tmp_path / "printed.pdf")) > 1
 
 
@@ -95,7 +92,7 @@ def test_the_sex_is_one_stop_for_tab_and_follows_the_arrows(nurse):
     assert not any(each.isChecked() for each in nurse.form.sex.buttons.values())
 
 
-def test_four_clicks_lead_from_the_drop_to_a_signed_print(nurse, demo, tmp_path):
+def test_four_clicks_lead_from_the_drop_to_a_signed_print(nurse, records, demo, tmp_path):
     window = nurse.window
     nurse.drop(*demo.masks)
     keys("Anna Roth", TAB, "A-1", TAB, "f", TAB, "41", TAB, "166", TAB, "68")
@@ -105,21 +102,18 @@ def test_four_clicks_lead_from_the_drop_to_a_signed_print(nurse, demo, tmp_path)
     nurse.click(window.report_pane.sign_button)
     form = dialog(FormDialog)
     nurse.focus(form)
-    assert form.findChild(QComboBox).hasFocus()
-    keys("Dr Ito")
+    assert f"You sign as {STAFF}." in nurse.reads(form)
     nurse.click(find_button(form, "Sign and print…"))
     nurse.answer(print_to(tmp_path / "printed.pdf"))  # The fourth click.
     wait_until(lambda: (tmp_path / "printed.pdf").exists() and QApplication.activeModalWidget() is None)
-    assert signed_by(tmp_path) == "Dr Ito"
+    assert signed_by(records) == STAFF
     assert len(pypdfium2.PdfDocument(tmp_path / "printed.pdf")) > 1
     assert window.status.next.text() == "Next patient"
 
 
-@pytest.mark.usefixtures("cheap_passwords")
-def test_with_an_account_consent_is_asked_for_and_enter_signs(start, demo, tmp_path):
-    protect_records(tmp_path / "records", "Ada Obi", PASSWORD)
-    nurse = start(starts_visit=False)
-    keys("Ada Obi", TAB, PASSWORD, ENTER)
+def test_enter_signs_in_and_signs_once_consent_is_recorded(start, records, demo):
+    nurse = start(signs_in=False)
+    keys(STAFF, TAB, PASSWORD, ENTER)
     wait_until(lambda: nurse.work.archive.login, 20)
     nurse.press("Ctrl+N")
     nurse.enter("female", "Anna Roth", "A-1", age_y=41, height_cm=166, weight_kg=68)
@@ -133,7 +127,7 @@ def test_with_an_account_consent_is_asked_for_and_enter_signs(start, demo, tmp_p
     nurse.focus(dialog(FormDialog))
     keys(ENTER)
     dialog(SignedReport).accept()
-    assert nurse.work.archive.records().patients.with_id("A-1").photo_consent is True
+    assert records.patients.with_id("A-1").photo_consent is True
 
 
 def test_next_stays_at_import_and_goes_to_what_is_missing(nurse):
@@ -155,8 +149,8 @@ def test_scrolling_past_the_ancestry_leaves_it_unstated(nurse):
     assert (box.currentText(), nurse.work.visit.details.ancestry) == ("Not stated", None)
 
 
-def test_a_returning_patient_keeps_the_records_id_and_sex(nurse, tmp_path):
-    Records(tmp_path / "records").visits.add(taped("Jo Zielinski", "Z-1", sex="male"))
+def test_a_returning_patient_keeps_the_records_id_and_sex(nurse, records):
+    records.visits.add(taped("Jo Zielinski", "Z-1", sex="male"))
     keys(TAB, "z-1", TAB)
     nurse.wait()
     keys(SPACE)
@@ -227,7 +221,7 @@ def test_nothing_is_cut_off_in_the_smallest_window(patient_fitted):
 @pytest.mark.qt_no_exception_capture
 @pytest.mark.parametrize("on_a_thread", [False, True])
 def test_an_unexpected_error_is_shown_and_logged_without_the_patient_and_loses_nothing(
-    nurse, tmp_path, monkeypatch, on_a_thread
+    nurse, records, tmp_path, monkeypatch, on_a_thread
 ):
     for owner, name, value in (
         (sys, "excepthook", sys.excepthook),
@@ -257,7 +251,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_the_patient_and_loses_n
     assert "in stumble" in log.read_text()
     assert "Zielinski" not in log.read_text() + nurse.window.notice.text
     assert nurse.work.fitting.final is result
-    assert Records(tmp_path / "records").visits.open(nurse.work.filing.visit_id).patient.identity.name == "Jo Zielinski"
+    assert records.visits.open(nurse.work.filing.visit_id).patient.identity.name == "Jo Zielinski"
 
 
 def test_the_body_picture_is_left_off_for_this_visit_alone(fitted):

@@ -125,8 +125,9 @@ def test_the_webcam_coaches_a_turn_and_shows_its_outline_at_the_next_visit(nurse
     result = nurse.wait_for_result()
     assert result.values["hip_cm"].value == pytest.approx(DEMO_TAPE_CM["hip_cm"], abs=3)
     nurse.focus()
+    visit_id = nurse.work.filing.visit_id
     nurse.sign()
-    assert b"JFIF" not in (tmp_path / "records" / "records.sqlite").read_bytes()
+    assert {each.view.photo for each in nurse.work.archive.records().visits.open(visit_id).contents.views} == {None}
 
     nurse.click(nurse.window.status.next)
     nurse.enter(patient_id="A-1")

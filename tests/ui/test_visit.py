@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit
 from bodyscan_gui.core.messages import Status
 from bodyscan_gui.synthetic.demo import DEMO_TAPE_CM
 from tests.records.clinic import pages_of
-from tests.ui.nurse import print_to, wait_until
+from tests.ui.nurse import STAFF, print_to, wait_until
 
 
 def open_report(nurse):
@@ -52,7 +52,6 @@ def test_a_review_prints_only_once_its_doubts_are_accepted_by_name(fitted, tmp_p
     nurse.enter(weight_kg="")
     assert nurse.wait_for_result().status is Status.REVIEW
     assert "draft" in open_report(nurse)[0].lower()
-    nurse.type(pane.doubts.staff_name, "R. Okafor")
     assert not pane.doubts.accept.isEnabled()
     for tick in pane.doubts.ticks:
         nurse.click(tick)
@@ -60,7 +59,7 @@ def test_a_review_prints_only_once_its_doubts_are_accepted_by_name(fitted, tmp_p
     nurse.click(pane.doubts.accept)
     pages = open_report(nurse)
     assert "draft" not in pages[0].lower()
-    assert "R. Okafor" in "".join(pages)
+    assert STAFF in "".join(pages)
 
     nurse.answer(print_to(tmp_path / "printed.pdf"))
     nurse.click(pane.print_button)

@@ -66,8 +66,7 @@ class InboxStrip(QFrame):
 
     def show_if_allowed(self) -> None:
         """The demo needs no account, and must not lead to patients' photos."""
-        archive = self._work.archive
-        self.setVisible(self._work.settings.inbox is not None and bool(archive.staff or not archive.needs_account))
+        self.setVisible(self._work.settings.inbox is not None and bool(self._work.archive.staff))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         """A group that is let go here again goes nowhere."""

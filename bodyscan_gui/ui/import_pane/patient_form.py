@@ -11,9 +11,9 @@ from bodyscan_gui.core.names import id_key, name_key
 from bodyscan_gui.core.patient import Ancestry, Clothing, Condition, Sex
 from bodyscan_gui.core.quantities import READINGS, TYPED_NAMES, WAIST_NAMES, describe
 from bodyscan_gui.ui.import_pane.field import NumberField
+from bodyscan_gui.ui.import_pane.patient_notice import PatientNotice
 from bodyscan_gui.ui.leaving import settle_whose
 from bodyscan_gui.ui.look.icons import set_icon
-from bodyscan_gui.ui.records_pane.in_visit import PatientNotice
 from bodyscan_gui.ui.records_pane.measured_form import ask_measured
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import line

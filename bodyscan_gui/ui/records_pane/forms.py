@@ -1,10 +1,10 @@
-"""Forms and fields for a date, a member of staff and a patient's details."""
+"""Forms and fields for a date and a patient's details."""
 
 import datetime
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bodyscan_gui.core.patient import Sex
 from bodyscan_gui.errors import InputError
@@ -13,7 +13,7 @@ from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.report.units import Units, unit_of
 from bodyscan_gui.ui.state.details import with_unit
 from bodyscan_gui.ui.widgets.form import FormDialog, line, required
-from bodyscan_gui.ui.widgets.parts import captioned, configured
+from bodyscan_gui.ui.widgets.parts import captioned
 from bodyscan_gui.ui.widgets.segments import Segments
 
 if TYPE_CHECKING:
@@ -29,15 +29,6 @@ def read_date(text: str) -> datetime.date:
 
 def label_with_birth(who: Identity) -> str:
     return f"{who.label}, born {who.born_text}" if who.born_text else who.label
-
-
-def staff_box(names: list[str], current: str) -> QComboBox:
-    box = configured(QComboBox(), editable=True, accessibleName="Your name")
-    box.addItems(names)
-    box.setCurrentText(current)
-    if edit := box.lineEdit():
-        configured(edit, placeholderText="Pick or type your name", maxLength=80)
-    return box
 
 
 def ask_identity(parent: QWidget, record: "PatientRecord", then: Callable[[Identity], object]) -> None:

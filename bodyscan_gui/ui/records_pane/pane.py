@@ -51,6 +51,7 @@ class RecordsPane(QWidget):
         for signal in (work.archive.changed, work.archive.written, work.archive.away_changed, work.settings.changed):
             signal.connect(self._reload)
         work.archive.staff_changed.connect(self._follow_role)
+        self._follow_role()
 
     def show_visit(self, patient_key: str, visit_id: str) -> None:
         self.visits.choose_next(visit_id)

@@ -108,16 +108,22 @@ class Transfers:
         def work(typed: str, progress: Progress) -> int:
             from bodyscan_gui.records.restoring import restore_backup
 
-            where = archive.data_dir, archive.staff
+            login = archive.require_login()
             restore_backup(
-                path, typed, *where, password=archive.login or "", overwrite=True, salvage=salvage, progress=progress
+                path,
+                typed,
+                archive.data_dir,
+                login.name,
+                password=login,
+                overwrite=True,
+                salvage=salvage,
+                progress=progress,
             )
             return archive.records().visits.count()
 
         def finish(count: int) -> None:
             self._work.filing.refile()
-            if archive.login:
-                archive.keep_up()
+            archive.keep_up()
             archive.changed.emit()
             self._tell(f"The records are now those of {path.name}, with {count_of(count, 'visit')}.")
 

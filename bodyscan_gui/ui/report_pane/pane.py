@@ -4,21 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtPdfWidgets import QPdfView
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QWidget
 
 from bodyscan_gui.core.messages import Status
 from bodyscan_gui.core.results import Result
-from bodyscan_gui.ui.records_pane.in_visit import ask_to_sign
 from bodyscan_gui.ui.records_pane.signed_report import NOT_FOR_THE_PATIENT
 from bodyscan_gui.ui.report_pane.advice import AdvicePanel
+from bodyscan_gui.ui.report_pane.sign_dialog import ask_to_sign
 from bodyscan_gui.ui.shortcuts import add_command
-from bodyscan_gui.ui.state.reporting import Reporting
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import visit_file_name
-from bodyscan_gui.ui.widgets.form import confirm
 from bodyscan_gui.ui.widgets.job_progress import Waiting
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
 from bodyscan_gui.ui.widgets.parts import button, column, configured, counted, empty, frame, label, row, rule, side_card
@@ -30,35 +28,25 @@ _NO_DEMO_SIGNING = "The demo patient is not kept in the records, so there is not
 
 
 class DoubtsPanel(QFrame):
-    accepted = Signal(str)
-    """By this member of staff."""
-
-    def __init__(self, reporting: Reporting) -> None:
+    def __init__(self, work: Workstation) -> None:
         super().__init__()
-        self._reporting = reporting
+        self._archive = work.archive
+        self._reporting = reporting = work.reporting
         self._listed: Result | None = None
         self.ticks: list[QCheckBox] = []
         self._withdraw = button("Withdraw", lambda: reporting.accept_doubts(""), role="quiet")
         self.verdict = Notice(self._withdraw)
         self._list = column(gap=10)
-        self.staff_name = configured(QLineEdit(), placeholderText="Your name", accessibleName="Your name", maxLength=80)
         self.accept = button("Accept", self._accept)
-        self._form = frame(column(self._list, row(self.staff_name, self.accept), gap=12))
+        self._form = frame(column(self._list, self.accept, gap=12))
         self.setLayout(column(self.verdict, self._form, gap=12))
-        self.staff_name.textChanged.connect(self._enable)
-        self.staff_name.returnPressed.connect(self.accept.click)
         reporting.changed.connect(self._refresh)
 
-    def fix_name(self) -> None:
-        """With accounts, whoever is signed in accepts."""
-        configured(self.staff_name, readOnly=True, visible=False)
-
     def _accept(self) -> None:
-        self._reporting.accept_doubts(self.staff_name.text())
-        self.accepted.emit(self.staff_name.text())
+        self._reporting.accept_doubts(self._archive.staff or "Demo user")
 
     def _enable(self) -> None:
-        self.accept.setEnabled(bool(self.staff_name.text().strip()) and all(tick.isChecked() for tick in self.ticks))
+        self.accept.setEnabled(all(tick.isChecked() for tick in self.ticks))
 
     def _refresh(self) -> None:
         reporting = self._reporting
@@ -86,8 +74,8 @@ class DoubtsPanel(QFrame):
             line.setAlignment(tick, Qt.AlignmentFlag.AlignTop)
             self._list.addWidget(frame(line))
             self.ticks.append(tick)
-        # New widgets would come last of the whole window, behind the name that they stand above.
-        for first, second in pairwise((self._withdraw, *self.ticks, self.staff_name, self.accept)):
+        # New widgets would come last of the whole window, behind the button that they stand above.
+        for first, second in pairwise((self._withdraw, *self.ticks, self.accept)):
             self.setTabOrder(first, second)
         self._enable()
 
@@ -103,7 +91,7 @@ class ReportPane(QStackedWidget):
         self._paper = QStackedWidget()
         self._paper.addWidget(self.view)
         self._paper.addWidget(self._unmade)
-        self.doubts, self._outcome, self._hidden_note = DoubtsPanel(work.reporting), Notice(), Notice()
+        self.doubts, self._outcome, self._hidden_note = DoubtsPanel(work), Notice(), Notice()
         self.advice = AdvicePanel(work)
         self.sign_button = button("Sign…", self._sign_visit, "draw-pen", "primary")
         self.print_button = button("Print…", self._print, "printer-outline")
@@ -145,20 +133,13 @@ class ReportPane(QStackedWidget):
         for name, each in (("print", self.print_button), ("save", self.save_button)):
             each.setToolTip(add_command(self._ready, name, each.click).toolTip())
         work.reporting.changed.connect(self._refresh)
-        self.doubts.accepted.connect(self._follow_acceptance)
-        work.archive.staff_changed.connect(lambda: self.doubts.staff_name.setText(work.archive.staff))
-        work.archive.signed_in.connect(self.doubts.fix_name)
+        self.doubts.accept.clicked.connect(lambda: self.view.setFocus())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._work.reporting.watch(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._work.reporting.watch(False)
-
-    def _follow_acceptance(self, staff_name: str) -> None:
-        """Whoever accepts the doubts is at work, and need not give their name again to sign."""
-        self._work.archive.pick_staff(staff_name)
-        self.view.setFocus()
 
     def _zoom(self, whole_page: bool) -> None:
         self._work.settings.whole_page = whole_page
@@ -196,16 +177,8 @@ class ReportPane(QStackedWidget):
         self._hidden_note.say(NOT_FOR_THE_PATIENT if hide and reporting.with_clinician_pages else "", "review")
 
     def _sign_visit(self) -> None:
-        work = self._work
-        if not self.advice.commit():
-            return
-        has_photos = any(shot.view and shot.view.photo is not None for shot in work.visit.shots)
-        if work.archive.login and has_photos and work.recognition.photo_consent is None:
-            state, question = "Consent to photos is not recorded.", "Ask the patient before you sign."
-            if not confirm(self, state, question, "They consent", safe="Not now"):
-                return
-            work.filing.set_photo_consent(True)
-        ask_to_sign(self, work)
+        if self.advice.commit():
+            ask_to_sign(self, self._work)
 
     def _pdf_is_current(self, again: Callable[[], None]) -> bool:
         """Whether the PDF has the words just typed. If it is being remade for them, `again` runs once it is ready."""

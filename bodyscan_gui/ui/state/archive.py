@@ -32,7 +32,7 @@ class RecordsAccess(QObject):
     changed = Signal()
     """Something was done to the records other than saving the visit on screen."""
     written = Signal()
-    """Somebody has written to records with accounts, perhaps in another room."""
+    """Somebody has written to the records, perhaps in another room."""
     staff_changed = Signal()
     signed_in = Signal()
     sign_in_needed = Signal(str)
@@ -47,9 +47,9 @@ class RecordsAccess(QObject):
         self._records: Records | None = None
         self._opening = threading.Lock()
         self.staff = ""
-        """Asked anew at each start, since a clinic's computer is shared."""
+        """Who signed in last. It is empty only before the first sign-in."""
         self.login: Login | None = None
-        self.role, self.needs_account = Role.ADMINISTRATOR, False
+        self.role = Role.STAFF
         self.away = ""
         """Why the server cannot be reached."""
         self._pulse: object = None
@@ -66,12 +66,10 @@ class RecordsAccess(QObject):
         from bodyscan_gui.records.store import Records
 
         with self._opening:
-            login, records = self.login, self._records
-            if self.needs_account and login is None:
-                raise SignInError(NEEDS_ACCOUNT)
+            login, records = self.require_login(), self._records
             try:
                 if records is None or records.audit.login is not login:
-                    records = self._records = Records(self.data_dir, password=login or "", upkeep=False)
+                    records = self._records = Records(self.data_dir, password=login, upkeep=False)
                 records.database.require_usable()
             except RestoreNeededError as error:
                 self._set_stop(error)
@@ -80,9 +78,12 @@ class RecordsAccess(QObject):
                 self.sign_in_needed.emit(str(error))
                 raise
             self._set_stop(None)
-        if login is None:
-            records.audit.staff = self.staff
         return records
+
+    def require_login(self) -> "Login":
+        if (login := self.login) is None:
+            raise SignInError(NEEDS_ACCOUNT)
+        return login
 
     def place(self) -> "Place":
         from bodyscan_gui.records.place import Place
@@ -96,7 +97,7 @@ class RecordsAccess(QObject):
         return self.is_on_server() or is_protected(self.data_dir or default_folder())
 
     def may_configure(self) -> bool:
-        """Whether the settings that change what a signed report says may be changed."""
+        """Whether the settings that change what a signed report says may be changed. The demo may, before set-up."""
         return not self.has_accounts() or (self.login is not None and self.role is Role.ADMINISTRATOR)
 
     def use(self, login: "Login", role: Role) -> None:
@@ -187,15 +188,6 @@ class RecordsAccess(QObject):
         except InputError:
             return False
 
-    def pick_staff(self, name: str) -> None:
-        """Only where the records have no accounts."""
-        if self.needs_account:
-            return
-        self.staff = " ".join(name.split())
-        if self.staff:
-            self.ask(lambda records: records.audit.add_staff(records.audit.staff))
-        self.staff_changed.emit()
-
     def keep_up(self) -> None:
         """Hourly, so that a window left open for weeks still makes each day's backup."""
 
@@ -204,7 +196,7 @@ class RecordsAccess(QObject):
             records.keep_up(progress)
             return records.upkeep_problem
 
-        if self.needs_account and self.login is None:
+        if self.login is None:
             return
         self._upkeep.start()
         self._jobs.submit(Lane.BACKUP, work, lambda problem: self._jobs.failed.emit(problem) if problem else None)

@@ -38,11 +38,11 @@ class Door(QObject):
     refused = Signal(str)
     told = Signal(str)
 
-    def __init__(self, archive: RecordsAccess, jobs: JobRunner, *, protects: bool) -> None:
-        """Without `protects`, records that have no accounts are left so."""
+    def __init__(self, archive: RecordsAccess, jobs: JobRunner) -> None:
         super().__init__()
         self._archive, self._jobs = archive, jobs
-        self.stage, self.recovery_key, self.is_busy = DoorStage.OPEN, "", False
+        self.stage = DoorStage.SIGN_IN if archive.has_accounts() else DoorStage.SET_UP
+        self.recovery_key, self.is_busy = "", False
         self._unconfirmed_keys: dict[str, str] = {}
         """By account: a recovery key that the lock hid before it was written down."""
         self.idle = QTimer(self, singleShot=True, interval=IDLE_MS)
@@ -50,11 +50,6 @@ class Door(QObject):
         archive.sign_in_needed.connect(self._ask_again)
         if app := QCoreApplication.instance():
             app.aboutToQuit.connect(self.leave_room)
-        if archive.has_accounts():
-            self.stage = DoorStage.SIGN_IN
-        elif protects:
-            self.stage = DoorStage.SET_UP
-        archive.needs_account = self.stage is not DoorStage.OPEN
 
     def go(self, stage: DoorStage) -> None:
         self.stage = stage
@@ -66,7 +61,7 @@ class Door(QObject):
             self.idle.start()
 
     def lock(self) -> None:
-        if self.stage in _SIGNED_IN and self._archive.needs_account:
+        if self.stage in _SIGNED_IN:
             if self.recovery_key:
                 self._unconfirmed_keys = {self._archive.staff: self.recovery_key}
             self.recovery_key = ""
@@ -160,6 +155,5 @@ class Door(QObject):
 
     def _ask_again(self, cause: str) -> None:
         if self.stage is DoorStage.OPEN:
-            self._archive.needs_account = True
             self.go(DoorStage.SIGN_IN)
             self.refused.emit(cause)

@@ -31,7 +31,7 @@ class Workstation(QObject):
     warned = Signal(str)
     """A problem that belongs to no one field or picture."""
 
-    def __init__(self, settings_folder: Path, data_dir: Path | None, *, protects: bool = False) -> None:
+    def __init__(self, settings_folder: Path, data_dir: Path | None) -> None:
         super().__init__()
         self.settings = Settings(settings_folder)
         self.jobs = JobRunner(self)
@@ -43,7 +43,7 @@ class Workstation(QObject):
         self.fitting = Fitting(self.visit, self.settings, self.jobs)
         self.reporting = Reporting(self.visit, self.fitting, self.settings, self.jobs)
         self.archive = RecordsAccess(data_dir, self.jobs)
-        self.door = Door(self.archive, self.jobs, protects=protects)
+        self.door = Door(self.archive, self.jobs)
         self.filing = Filing(self.visit, self.fitting, self.reporting, self.archive, self.jobs)
         self.signing = VisitSigner(self.visit, self.filing, self.reporting, self.archive)
         self.pacs = PacsSender(self.archive, self.jobs)
@@ -57,7 +57,7 @@ class Workstation(QObject):
             signal.connect(self.warned)
 
     def warm_up(self) -> None:
-        """Load the engine while staff type the first patient's name."""
+        """Load the engine while staff sign in."""
 
         def load_fitter(progress: Progress) -> None:
             from bodyscan_gui.pipeline.analysis import warm_up
