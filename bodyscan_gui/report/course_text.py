@@ -3,7 +3,7 @@
 import datetime
 
 from bodyscan_gui.followup.course import Course
-from bodyscan_gui.followup.loss import FASTEST_KG_A_WEEK, RESPONSE_PCT, LossFlag, Weighing, WeightLoss
+from bodyscan_gui.followup.loss import FASTEST_KG_A_WEEK, RESPONSE_PCT, LossFlag, Weighing, WeightLoss, weight_noise_kg
 from bodyscan_gui.followup.summary import WEIGHT
 from bodyscan_gui.followup.treatment import Treatment
 from bodyscan_gui.report.units import Units, format_day, format_value, format_weight, label_of
@@ -23,9 +23,13 @@ def rate_text(loss: WeightLoss, units: Units) -> str:
     if (rate := loss.kg_a_week) is None:
         return ""
     weeks = round((loss.latest.date - loss.recent[0].date).days / 7)
-    if not round(rate, 1):
-        return f"Steady for {weeks} weeks."
-    return f"{'Losing' if rate > 0 else 'Gaining'} {format_weight(abs(rate), units)} a week over {weeks} weeks."
+    way = "Losing" if rate > 0 else "Gaining"
+    if round(rate, 1):
+        return f"{way} {format_weight(abs(rate), units)} a week over {weeks} weeks."
+    # Too slow to print by the week, but over months it adds up to a real change.
+    if abs(rate) * weeks > weight_noise_kg(loss.recent[0].weight_kg, loss.latest.weight_kg):
+        return f"{way} slowly: {format_weight(abs(rate) * weeks, units)} over {weeks} weeks."
+    return f"Steady for {weeks} weeks."
 
 
 def _milestone_text(loss: WeightLoss) -> str:
