@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bodyscan_gui.body.parts import Part
+from bodyscan_gui.body.parts import HAS_GIRTHS
 from bodyscan_gui.core.messages import Message, message
 from bodyscan_gui.core.patient import Clothing, Patient
 from bodyscan_gui.core.views import ViewKind
@@ -30,7 +30,7 @@ def check_clothing(patient: Patient, fit: Fit, fitted: ViewFit) -> Iterator[Mess
 
 def slack_mm(fitted: ViewFit) -> float:
     """How far the outline of trunk and legs lies outside the fitted body and its clothes, on average."""
-    gaps = fitted.gap_mm[np.isin(fitted.part, [Part.TRUNK, Part.THIGH, Part.SHANK])]
+    gaps = fitted.gap_mm[HAS_GIRTHS[fitted.part]]
     return float(gaps.clip(-_GAP_CAP_MM, _GAP_CAP_MM).mean()) if len(gaps) else 0.0
 
 

@@ -29,9 +29,9 @@ def register_patient(scan: Scan, sex: Sex, progress: Progress) -> ScannedBody:
     # The body is printed and stored, so it keeps the mannequin's face.
     template = open_template(sex).leaving_out({"nose": _FACE_RADIUS_MM})
     found = register(scan, template, progress=progress)
-    assert found.stand is not None
-    vertices = found.stand.to_reference_pose(found.vertices_m)[: len(template.vertices)]
-    fat_pct = float(found.stand.model.fat_pct_map @ np.r_[1, found.stand.shape])
+    assert found.posed is not None
+    vertices = found.posed.to_reference_pose(found.vertices_m)[: len(template.vertices)]
+    fat_pct = float(found.posed.model.fat_pct_map @ np.r_[1, found.posed.shape])
     return ScannedBody(sex, vertices, fat_pct, found.coverage, tuple(doubts_about(found, template)))
 
 

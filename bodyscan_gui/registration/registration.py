@@ -36,7 +36,7 @@ class Registration:
     """(vertices,) where the scan lies right under the template."""
     coverage: float
     """The covered share of the fitted area."""
-    stand: PosedBody | None
+    posed: PosedBody | None
     """For a body template."""
 
 
@@ -57,10 +57,10 @@ def register(
         skin = ScanSurface(placement(scan.vertices), scan.faces)
         landmarks = {name: placement(scan.landmarks[name]) for name in shared_landmarks(scan, template)}
         coarse = part_of(progress, 0.2, 0.7)
-        stand = articulate(template.model, skin, landmarks, coarse) if template.model else None
-        start = stand.vertices if stand else bend(template, skin, landmarks, coarse)
+        posed = articulate(template.model, skin, landmarks, coarse) if template.model else None
+        start = posed.vertices if posed else bend(template, skin, landmarks, coarse)
         vertices = drape(template, start, skin, smoothness, part_of(progress, 0.7, 1))
-    vertices = with_heels_down(stand.model, vertices) if stand else vertices
+    vertices = with_heels_down(posed.model, vertices) if posed else vertices
     matches, areas = skin.nearest(vertices), template.surface.areas * template.is_fitted
     normals = vertex_normals(vertices, template.faces)
     is_covered = matches.trust(normals, _COVERED_WITHIN * template.size_m) > 0.25
@@ -71,12 +71,12 @@ def register(
             "check that it is whole and of that kind, or pick landmarks on it."
         )
     cosines = (normals * vertex_normals(template.vertices, template.faces)).sum(axis=1)[template.is_fitted]
-    if not stand and np.degrees(np.arccos(cosines.clip(-1, 1))).mean() > _MOST_TURN_DEG:
+    if not posed and np.degrees(np.arccos(cosines.clip(-1, 1))).mean() > _MOST_TURN_DEG:
         raise InputError(
             f"The {template.name} template lost its features on this scan: "
             "check that it is of that kind, leave out what hides them, or pick landmarks on it."
         )
-    return Registration(vertices, placement, _distance_mm(skin, vertices, template), is_covered, coverage, stand)
+    return Registration(vertices, placement, _distance_mm(skin, vertices, template), is_covered, coverage, posed)
 
 
 def _distance_mm(skin: ScanSurface, vertices: Floats, template: Template) -> float:

@@ -31,7 +31,7 @@ def draw_body_type_page(pages: Pages, body_type: BodyType) -> None:
     pages.write(tr("The nearest reference body among {peers}", peers=body_type.peers.label), theme.HEADING)
     rows = nearest_rows(body_type, pages.options.units)
     # A group's library holds scans of real people, which are not for another patient to take home.
-    if pages.options.shows_body and body_type.nearest.shelf.is_synthetic and body_type.nearest.body:
+    if pages.options.shows_body and body_type.nearest.group.is_synthetic and body_type.nearest.body:
         bodies = {tr("You"): body_type.baseline.body, tr("Nearest (synthetic)"): body_type.nearest.body}
         pages.y += 4
         room = pages.bottom - pages.y - ROW_HEIGHT * (len(rows) + 1) - 4

@@ -52,23 +52,23 @@ class PeerGroup:
 class Match:
     library: str
     peers: Peers
-    shelf: PeerGroup
+    group: PeerGroup
     row: int
     distance_cm: float
     """The sum of absolute differences."""
 
     @property
     def label(self) -> str:
-        return self.shelf.label(self.row)
+        return self.group.label(self.row)
 
     @property
     def measures_cm(self) -> dict[str, float]:
-        return dict(zip(ELEVEN, self.shelf.measures_cm[self.row].tolist(), strict=True))
+        return dict(zip(ELEVEN, self.group.measures_cm[self.row].tolist(), strict=True))
 
     @cached_property
     def body(self) -> Body | None:
         """None where a group's table names no mesh."""
-        return self.shelf.body(self.row)
+        return self.group.body(self.row)
 
     def with_body(self) -> "Match":
         """Read the mesh now, on this thread, rather than at its first use."""

@@ -30,7 +30,7 @@ def settle_whose(parent: QWidget, work: Workstation, question: str, *, replaces:
     """
     if work.filing.is_demo:
         work.visit.clear()
-    if not (work.reporting.is_done or (replaces and work.filing.hold.is_finished)):
+    if not (work.reporting.is_done or (replaces and work.filing.slot.is_finished)):
         return True
     state = f"The visit of {work.filing.identity.label} is finished."
     if confirm(parent, state, question, "This patient's", safe="The next patient's"):
@@ -46,10 +46,10 @@ def may_remove(parent: QWidget, work: Workstation, shots: Iterable[Shot] = ()) -
     if any(shot.is_edited or shot.is_reopened for shot in shots):
         cost = "They would be removed too, and cannot be brought back."
         return confirm(parent, "This outline may hold corrections.", cost, "Remove it", safe="Keep it")
-    hold = work.filing.hold
-    if not (work.filing.is_demo or hold.may_lose_pictures):
+    slot = work.filing.slot
+    if not (work.filing.is_demo or slot.may_lose_pictures):
         is_settled = settle_whose(parent, work, "Whose pictures will take this one's place?", replaces=True)
-        if not is_settled or hold is not work.filing.hold:
+        if not is_settled or slot is not work.filing.slot:
             return False
-        hold.may_lose_pictures = hold.is_finished
+        slot.may_lose_pictures = slot.is_finished
     return True

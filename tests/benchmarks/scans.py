@@ -105,9 +105,9 @@ def real():
         seconds, fitted = time.process_time() - began, template.faces[template.is_fitted[template.faces].all(axis=1)]
         to_scan = one_way_mm((found.vertices_m, fitted), (found.placement(scan.vertices), scan.faces))
         print(f"{path.name}, {template.name}: {to_scan:.2f} mm to it, {found.distance_mm:.2f} from it, {seconds:.1f} s")
-        if found.stand:
+        if found.posed:
             points, names = (
-                found.stand.to_reference_pose(found.vertices_m),
+                found.posed.to_reference_pose(found.vertices_m),
                 ("stature", "chest", "waist_narrowest", "hip"),
             )
             print({name: round(template.model.measurer.read(points, f"{name}_cm").value, 1) for name in names})
@@ -119,7 +119,7 @@ def bodies():
     for sex in ("female", "male") * 15:
         model, (scores, vertices, faces) = load_body_model(sex), example_mesh(sex, rng)
         found = register(as_scanned(vertices, faces, rng, 0.001)[0], open_template(sex))
-        pair = found.stand.to_reference_pose(found.vertices_m), model.points(scores)
+        pair = found.posed.to_reference_pose(found.vertices_m), model.points(scores)
         errors.append([np.subtract(*(model.measurer.read(points, name).value for points in pair)) for name in names])
     print(
         names,

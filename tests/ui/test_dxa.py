@@ -89,7 +89,7 @@ def test_a_folder_offers_its_studies_and_cancel_changes_nothing(nurse, scan, tmp
     assert nurse.work.visit.is_empty
     nurse.click(offered(nurse, folder / "old").use)
     nurse.wait_for_result()
-    assert str(nurse.work.filing.hold.draft.date) == "2020-01-01"
+    assert str(nurse.work.filing.slot.draft.date) == "2020-01-01"
 
 
 def test_a_dropped_page_is_recognised_and_its_box_can_be_redrawn(nurse, scan, tmp_path):
@@ -177,4 +177,4 @@ def test_a_removed_scan_takes_its_patient_and_its_day_with_it(nurse, scan, tmp_p
     details = nurse.work.visit.details
     assert (details.name, details.patient_id, details.sex) == ("", "", None)
     assert [text for text in details.typed.values() if text] == ["100 cm"]
-    assert nurse.work.filing.hold.draft.date == datetime.date.today()
+    assert nurse.work.filing.slot.draft.date == datetime.date.today()

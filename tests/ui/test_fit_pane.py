@@ -94,7 +94,7 @@ def test_each_export_holds_the_fitted_body_and_is_in_the_audit_trail(patient_fit
         assert trimesh.load_mesh(tmp_path / f"out.{suffix}").extents[1] == pytest.approx(1.66, abs=0.01)
     assert "waist_who_cm" in (tmp_path / "out.json").read_text()
     assert "Saved as out.json." in fitted.reads()
-    trail = fitted.work.archive.records().audit.trail(fitted.work.filing.hold.saved.patient.key)
+    trail = fitted.work.archive.records().audit.trail(fitted.work.filing.slot.saved.patient.key)
     assert "Exported an unsigned visit's body" in [each.action for each in trail]
 
 

@@ -151,5 +151,5 @@ def _outcome(template: Template, options: ScanOptions, path: Path) -> Outcome:
         "distance_mm": round(found.distance_mm, 3),
         "coverage_pct": round(100 * found.coverage, 1),
     }
-    vertices = found.stand.to_reference_pose(found.vertices_m) if found.stand else found.vertices_m
+    vertices = found.posed.to_reference_pose(found.vertices_m) if found.posed else found.vertices_m
     return Outcome(row, vertices[: len(template.vertices)].astype(np.float32))

@@ -90,7 +90,7 @@ class BodyTypeSheet(PatientSheet):
         self._outline.setText(body_type.figure.description)
         self._cluster.setText(cluster_text(body_type))
         self._searched.setText(
-            f"Of {len(nearest.shelf.measures_cm):,} {nearest.peers.label} in {nearest.library}, the nearest is "
+            f"Of {len(nearest.group.measures_cm):,} {nearest.peers.label} in {nearest.library}, the nearest is "
             f"{nearest.label}: {distance_text(nearest, units)}."
         )
         lack = f"The library has no mesh for {nearest.label}."

@@ -143,10 +143,10 @@ class WhatIfSheet(PatientSheet):
 
     def _keep(self) -> None:
         filing, what_if = self.work.filing, self.what_if
-        if what_if is None or filing.hold.saved is None:
+        if what_if is None or filing.slot.saved is None:
             return
         name = what_if.goal.name if isinstance(what_if.goal, Target) else WEIGHT
-        key, day, value = filing.hold.saved.patient.key, filing.day, round(what_if.changes[name].after, 1)
+        key, day, value = filing.slot.saved.patient.key, filing.day, round(what_if.changes[name].after, 1)
         shown = "" if self.work.visit.hide_sensitive else f": {format_value(name, value, self.work.settings.units)}"
         self.work.archive.change(
             lambda records, _: records.course.set_goal(key, value, name, day),
@@ -176,7 +176,7 @@ class WhatIfSheet(PatientSheet):
         self.table.show_rows(change_rows(what_if, units, hidden, self.work.settings.waist_site) if what_if else [])
         self._basis.setText(basis(what_if) if what_if else "")
         self.on_report.setEnabled(what_if is not None)
-        self.keep.setEnabled(what_if is not None and self.work.filing.hold.saved is not None)
+        self.keep.setEnabled(what_if is not None and self.work.filing.slot.saved is not None)
         self._tell_report()
         self._draw()
 

@@ -66,7 +66,7 @@ class RecordsPane(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.notice.say("")
-        saved = self._work.filing.hold.saved
+        saved = self._work.filing.slot.saved
         self.patients.reload(saved.patient.key if saved else None)
 
     def _list_card(self) -> QFrame:
@@ -197,7 +197,7 @@ class RecordsPane(QWidget):
             if word.text().strip().lower() != "delete":
                 raise InputError("Type the word delete to go on.")
             filing = self._work.filing
-            if filing.visit_id in [visit.id for visit in visits] or filing.hold.picked == patient.key:
+            if filing.visit_id in [visit.id for visit in visits] or filing.slot.picked == patient.key:
                 self._work.visit.clear()
             self._work.archive.change(lambda records, _: records.begin_deleting(patient.key), finish)
 

@@ -41,7 +41,7 @@ class Filing(QObject):
         self._is_loading = self._is_child = False
         self._hiding: bool | None = None
         self._advised: object = None
-        self.hold = VisitSlot()
+        self.slot = VisitSlot()
         self.revision, self.is_resumed = 1, False
         self.is_demo = False
         """The visit on screen is synthetic, and is never stored."""
@@ -61,7 +61,7 @@ class Filing(QObject):
 
     @property
     def day(self) -> datetime.date:
-        return self._visit.details.day or self.hold.begun or datetime.date.today()
+        return self._visit.details.day or self.slot.begun or datetime.date.today()
 
     @property
     def identity(self) -> "Identity":
@@ -70,40 +70,40 @@ class Filing(QObject):
     @property
     def visit_id(self) -> str | None:
         """Once the visit is in the records."""
-        draft = self.hold.draft
+        draft = self.slot.draft
         return draft.visit_id if draft and draft.stamp else None
 
     def save(self) -> None:
         visit = self._visit
-        self._is_child = visit.reading.is_child and not self.hold.is_finished
+        self._is_child = visit.reading.is_child and not self.slot.is_finished
         if self._is_loading or self.is_demo or self._is_child:
             return
         if visit.has_work or self.revision > 1:
-            self.hold.begun = self.hold.begun or datetime.date.today()
+            self.slot.begun = self.slot.begun or datetime.date.today()
             shots = [(shot.view, shot.outlined) for shot in visit.shots if shot.view and shot.outlined]
             final, scanned = self._fitting.final, visit.surface.scanned if visit.surface else None
             snapshot = Snapshot(visit.details, self.identity, self.day, self._hiding, shots, final, scanned)
-            self.saver.put(self.hold, snapshot)
-        elif self.hold.draft or not self.saver.is_idle:
-            self.hold.begun = None
-            self.saver.put(self.hold, None)
+            self.saver.put(self.slot, snapshot)
+        elif self.slot.draft or not self.saver.is_idle:
+            self.slot.begun = None
+            self.saver.put(self.slot, None)
         else:
             return
         self._write()
 
     def set_photo_consent(self, given: bool) -> None:
-        self.hold.photo_consent = given
+        self.slot.photo_consent = given
         self.save()
 
     def _follow_sign_in(self) -> None:
-        if saved := self.hold.saved:
+        if saved := self.slot.saved:
             self._archive.ask(lambda records: records.audit.note_opening(saved.patient.key), on_failed=lambda _: None)
         self._write()
 
     def follow_correction(self, record: "PatientRecord") -> None:
-        if record.key in (self.hold.picked, self.hold.saved and self.hold.saved.patient.key):
+        if record.key in (self.slot.picked, self.slot.saved and self.slot.saved.patient.key):
             # A corrected record no longer follows what is typed, and without an ID nothing else would lead to it.
-            self.hold.picked = record.key
+            self.slot.picked = record.key
             typed = replace(self.identity, name="", patient_id="")
             self._visit.set_details(as_on_record(self._visit.details, typed, record.identity))
 
@@ -121,13 +121,13 @@ class Filing(QObject):
 
     def refile(self) -> None:
         """Save the visit on screen into records that were restored under it."""
-        draft = self.hold.draft
+        draft = self.slot.draft
         self._archive.ask(lambda _: draft.reattach() if draft else None, lambda _: self.save())
 
     def withdraw_child(self) -> None:
         """Unfile a child's visit. Only once typing has ended, since 41 begins as 4."""
-        if self._is_child and (self.hold.draft or not self.saver.is_idle):
-            self.saver.put(self.hold, None)
+        if self._is_child and (self.slot.draft or not self.saver.is_idle):
+            self.saver.put(self.slot, None)
             self._write()
 
     def flush(self) -> None:
@@ -142,7 +142,7 @@ class Filing(QObject):
 
     def note(self, action: str) -> None:
         """In the audit trail of the visit on screen."""
-        if (saved := self.hold.saved) and (visit_id := self.visit_id):
+        if (saved := self.slot.saved) and (visit_id := self.visit_id):
             self._archive.ask(lambda records: records.audit.note(action, saved.patient.key, visit_id))
 
     def resume(self, visit_id: str, amend_because: str = "") -> None:
@@ -154,8 +154,8 @@ class Filing(QObject):
         visit.clear()
         self._is_loading = True
         try:
-            self.hold, self.revision, self.is_resumed = opened.hold, opened.revision, True
-            self.hold.is_finished = True
+            self.slot, self.revision, self.is_resumed = opened.slot, opened.revision, True
+            self.slot.is_finished = True
             visit.shots, visit.surface, visit.stored_method = opened.shots, opened.surface, opened.method
             visit.set_hiding(opened.hide_sensitive)
             visit.set_details(opened.details)
@@ -167,7 +167,7 @@ class Filing(QObject):
 
     def _start_afresh(self) -> None:
         self.withdraw_child()
-        self.hold, self.revision, self._hiding = VisitSlot(), 1, None
+        self.slot, self.revision, self._hiding = VisitSlot(), 1, None
         self.is_resumed = self.is_demo = self._is_child = False
         self.changed.emit()
 
@@ -179,7 +179,7 @@ class Filing(QObject):
 
     def _follow_result(self) -> None:
         if self._fitting.final is not None:
-            self.hold.is_finished |= bool(self._fitting.final.values)
+            self.slot.is_finished |= bool(self._fitting.final.values)
             self.save()
 
     def _write(self) -> None:
@@ -189,12 +189,12 @@ class Filing(QObject):
         self.changed.emit()
 
     def _take_outcome(self, problem: str) -> None:
-        self.problem, saved = problem, self.hold.saved
+        self.problem, saved = problem, self.slot.saved
         if problem:
             self._retry.start()
             self._archive.look()
         if saved and saved.was_copied:
-            self.hold.saved, self.revision = replace(saved, was_copied=False), 1
+            self.slot.saved, self.revision = replace(saved, was_copied=False), 1
             self.copied.emit()
         if not problem:
             self._save_advice()
@@ -202,7 +202,7 @@ class Filing(QObject):
         self.changed.emit()
 
     def _fetch_history(self) -> None:
-        written, visit_id = self.hold.written, self.visit_id
+        written, visit_id = self.slot.written, self.visit_id
         if visit_id and written and (result := written.result) is not None and result is self._fitting.final:
             self._archive.ask(
                 lambda records: (records.follow_up.history_up_to(visit_id), *records.course.advice_at(visit_id)),
@@ -218,12 +218,12 @@ class Filing(QObject):
 
     def _reviewer(self) -> Callable[[Result], Result]:
         """For the fit's worker: adds the doubts that only the other visits can raise."""
-        hold, day = self.hold, self.day
+        slot, day = self.slot, self.day
         outlines = [shot.outlined for shot in self._visit.shots if shot.outlined]
 
         def review(result: Result) -> Result:
             try:
-                return self.saver.draft_of(hold).checked([each.fingerprint for each in outlines], result, day)
+                return self.saver.draft_of(slot).checked([each.fingerprint for each in outlines], result, day)
             except InputError:
                 # Saving reports the cause, and a patient can still be measured without the records.
                 return result

@@ -49,14 +49,14 @@ class Recognition(QObject):
     @property
     def photo_consent(self) -> bool | None:
         """None while the patient has not been asked."""
-        hold = self._filing.hold
-        record = hold.saved.patient if hold.saved else self.finding.returning or hold.reopened_for
-        return record.photo_consent if record and hold.photo_consent is None else hold.photo_consent
+        slot = self._filing.slot
+        record = slot.saved.patient if slot.saved else self.finding.returning or slot.reopened_for
+        return record.photo_consent if record and slot.photo_consent is None else slot.photo_consent
 
     def pick(self, record: "PatientRecord") -> None:
         """Make the visit on screen this patient's."""
         who = record.identity
-        self._filing.hold.picked = record.key
+        self._filing.slot.picked = record.key
         self._visit.set_details(replace(self._visit.details, name=who.name, patient_id=who.patient_id))
         self._filing.save()
         self._look()
@@ -75,16 +75,16 @@ class Recognition(QObject):
             self._look()
 
     def _look(self) -> None:
-        identity, hold = self._filing.identity, self._filing.hold
+        identity, slot = self._filing.identity, self._filing.slot
         self._asked = identity
-        if self._filing.is_demo or not (identity.name or identity.patient_id or hold.picked):
+        if self._filing.is_demo or not (identity.name or identity.patient_id or slot.picked):
             self._latest.drop()
             self._take(RecordMatch())
             return
 
         def work(progress: Progress) -> RecordMatch:
-            visit_id = hold.draft.visit_id if hold.draft else None
-            return _find(self._archive.records(), identity, hold.picked, visit_id)
+            visit_id = slot.draft.visit_id if slot.draft else None
+            return _find(self._archive.records(), identity, slot.picked, visit_id)
 
         self._latest.submit(work, self._take, on_failed=lambda _: None)
 

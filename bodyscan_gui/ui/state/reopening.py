@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Reopened:
-    hold: VisitSlot
+    slot: VisitSlot
     revision: int
     details: Details
     hide_sensitive: bool

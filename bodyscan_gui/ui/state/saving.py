@@ -87,24 +87,24 @@ class Saver:
     @property
     def is_kept(self) -> bool:
         """Whether all that is unsaved would outlast the window."""
-        return all(each and hold.kept is each for hold, each in list(self._waiting.items()))
+        return all(each and slot.kept is each for slot, each in list(self._waiting.items()))
 
-    def put(self, hold: VisitSlot, snapshot: Snapshot | None) -> None:
+    def put(self, slot: VisitSlot, snapshot: Snapshot | None) -> None:
         """None stands for a visit that staff have emptied again."""
         with self._list_lock:
-            self._waiting[hold] = snapshot
+            self._waiting[slot] = snapshot
 
     def abandon(self, only: VisitSlot | None = None) -> None:
         """Forget what waits to be written, for one visit or for all."""
         with self._list_lock:
-            self._waiting = {hold: each for hold, each in self._waiting.items() if only and hold is not only}
+            self._waiting = {slot: each for slot, each in self._waiting.items() if only and slot is not only}
 
-    def draft_of(self, hold: VisitSlot) -> "Draft":
+    def draft_of(self, slot: VisitSlot) -> "Draft":
         with self._write_lock:
             records = self._records()
-            hold.draft = hold.draft or records.visits.start()
-            hold.draft.work_as(records.database, records.audit)
-            return hold.draft
+            slot.draft = slot.draft or records.visits.start()
+            slot.draft.work_as(records.database, records.audit)
+            return slot.draft
 
     def write_all(self) -> str:
         """Returns why something is still unsaved, or nothing."""
@@ -112,28 +112,28 @@ class Saver:
         with self._write_lock:
             with self._list_lock:
                 waiting = dict(self._waiting)
-            for hold, snapshot in waiting.items():
+            for slot, snapshot in waiting.items():
                 try:
-                    self._write(hold, snapshot)
+                    self._write(slot, snapshot)
                 except InputError as error:
-                    hold.problem = problem = str(error)
+                    slot.problem = problem = str(error)
                     continue
-                hold.written, hold.problem = snapshot, ""
+                slot.written, slot.problem = snapshot, ""
                 with self._list_lock:
-                    if self._waiting.get(hold) is snapshot:
-                        self._waiting.pop(hold, None)
+                    if self._waiting.get(slot) is snapshot:
+                        self._waiting.pop(slot, None)
         return problem
 
-    def _write(self, hold: VisitSlot, snapshot: Snapshot | None) -> None:
+    def _write(self, slot: VisitSlot, snapshot: Snapshot | None) -> None:
         from bodyscan_gui.records.contents import Contents, Form
         from bodyscan_gui.records.images import FiledPicture
 
-        draft, records = self.draft_of(hold), self._records()
+        draft, records = self.draft_of(slot), self._records()
         if snapshot is None:
             if records.outbox:
                 records.outbox.drop(draft)
             draft.withdraw()
-            hold.saved = None
+            slot.saved = None
             return
         details = snapshot.details
         form = Form(
@@ -146,17 +146,17 @@ class Saver:
             details.ancestry,
         )
         views = [FiledPicture(view, outlined.fingerprint) for view, outlined in snapshot.shots]
-        draft.meant_for, draft.date = hold.picked, snapshot.day
-        contents, consent = Contents(form, views, snapshot.result, snapshot.scanned), hold.photo_consent
+        draft.meant_for, draft.date = slot.picked, snapshot.day
+        contents, consent = Contents(form, views, snapshot.result, snapshot.scanned), slot.photo_consent
         try:
-            hold.saved = draft.save(contents, photo_consent=consent)
+            slot.saved = draft.save(contents, photo_consent=consent)
         except UnreachableError:
-            if records.outbox and hold.kept is not snapshot:
+            if records.outbox and slot.kept is not snapshot:
                 records.outbox.keep(draft, contents, consent)
-                hold.kept = snapshot
+                slot.kept = snapshot
             raise
-        if records.outbox and hold.kept:
+        if records.outbox and slot.kept:
             records.outbox.drop(draft)
-            hold.kept = None
-        if hold.photo_consent is consent:
-            hold.photo_consent = None
+            slot.kept = None
+        if slot.photo_consent is consent:
+            slot.photo_consent = None

@@ -27,20 +27,20 @@ class VisitSigner(QObject):
 
     def sign(self, result: Result | None, prints: bool) -> None:
         """Exactly this result, which the signer has seen, or nothing."""
-        hold, saver, options = self._filing.hold, self._filing.saver, self._reporting.options
+        slot, saver, options = self._filing.slot, self._filing.saver, self._reporting.options
 
         def work(records: "Records") -> tuple[str, str]:
             saver.write_all()
-            if hold.problem or hold.draft is None or hold.written is None or hold.written.result is not result:
-                raise InputError(hold.problem or "The visit has changed: look at the report again, and then sign.")
-            visit_id = hold.draft.visit_id
-            records.signing.sign(visit_id, options, stamp=hold.draft.stamp)
+            if slot.problem or slot.draft is None or slot.written is None or slot.written.result is not result:
+                raise InputError(slot.problem or "The visit has changed: look at the report again, and then sign.")
+            visit_id = slot.draft.visit_id
+            records.signing.sign(visit_id, options, stamp=slot.draft.stamp)
             return records.visits.get(visit_id).patient_key, visit_id
 
         def finish(where: tuple[str, str]) -> None:
-            saver.abandon(hold)
+            saver.abandon(slot)
             self.busy.emit(False)
-            if hold is self._filing.hold:
+            if slot is self._filing.slot:
                 self._visit.clear()
             self.signed.emit(*where, prints)
 

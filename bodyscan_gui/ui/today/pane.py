@@ -135,7 +135,7 @@ class TodayPane(QWidget):
         )
 
     def _note_visit(self) -> None:
-        if saved := self._work.filing.hold.saved:
+        if saved := self._work.filing.slot.saved:
             self._begun.add(saved.patient.key)
 
     def reload(self) -> None:
