@@ -25,7 +25,7 @@ class Curtain(QStackedWidget):
         self._watcher = _InputWatcher(self, work)
         work.door.changed.connect(self.follow)
         work.door.changed.connect(lambda: self._watcher.watch(window.windowHandle()))
-        work.filing.changed.connect(self.follow)
+        # No earlier than this: the curtain takes the focus, and so commits whatever the form still holds.
         work.visit.details_changed.connect(self.follow)
 
     @property
