@@ -65,7 +65,8 @@ class Measures:
         gain = np.linalg.solve(doubt, self.covariance[at]).T
         means = self.means + gain @ (typed - self.means[at])
         covariance = self.covariance - gain @ self.covariance[at]
-        left = dict(zip(self.names, covariance.diagonal() / self.covariance.diagonal(), strict=True))
+        variances = zip(self.names, self.covariance.diagonal(), covariance.diagonal(), strict=True)
+        left = {name: after / before for name, before, after in variances if before}
         hidden = {name: share * min(1, left.get(name, 0)) for name, share in self.hidden.items()}
         return Measures(self.names, means, covariance, hidden)
 

@@ -69,7 +69,11 @@ def test_no_file_is_named_as_a_format_that_it_is_not(tmp_path, name):
 @pytest.mark.parametrize("name", ["results.xlsx", "results.tsv"])
 def test_a_character_that_the_format_cannot_hold_spoils_nothing_else(tmp_path, name):
     write_table(tmp_path / name, COLUMNS, [{"id": "a", "subject": "An\uffffn\udce9a\x0b", "shape_00": 1.5}])
-    table = pd.read_excel(tmp_path / name) if name.endswith("xlsx") else pd.read_csv(tmp_path / name, sep="\t")
+    table = (
+        pd.read_excel(tmp_path / name, engine="openpyxl")
+        if name.endswith("xlsx")
+        else pd.read_csv(tmp_path / name, sep="\t")
+    )
     assert "".join(filter(str.isalpha, table["subject"][0])) == "Anna"
 
 
