@@ -64,7 +64,7 @@ class Clinic:
     """Protected records, and a window that is signed in to them."""
 
     def __init__(self, times, pacs):
-        self.times, self.size, folder = times, f"{500 * times:,} patients", fresh()
+        self.times, self.size, folder = times, f"{500 * times:,} patients", Path(fresh())
         self.records = records = bodyscan.Records(protect(folder), STAFF, password=PASSWORD, upkeep=False)
         self.key = records.course.add_patient(bodyscan.Identity("Synthetic", "weighed")).key
         with ThreadPoolExecutor() as pool:

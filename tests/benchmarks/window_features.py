@@ -14,13 +14,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
-from bodyscan_gui.ui.app import open_window
 from bodyscan_gui.ui.import_pane.dxa_dialog import DxaDialog
 from bodyscan_gui.ui.widgets.form import FormDialog
 from tests.benchmarks import inputs
 from tests.benchmarks.inputs import PATIENT, fresh
 from tests.benchmarks.window import Stalls
-from tests.ui.nurse import Nurse, dialog, wait_until
+from tests.ui.nurse import dialog, open_signed_in, wait_until
 
 
 def here(*names):
@@ -178,7 +177,7 @@ def on_records(times, start, outcome):
     folder, size = inputs.records(times)
 
     def steps():
-        nurse = Nurse(open_window(QApplication.instance(), *here(fresh(), folder)))
+        nurse = open_signed_in(*here(fresh(), folder), starts_visit=False)
         nurse.window.show_patients()
         nurse.wait()
         start(nurse)
@@ -281,8 +280,7 @@ def measure(nurse, stalls, feature, times):
 def main(names):
     features = inputs.chosen(FEATURES, names)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    app = QApplication([])
-    nurse, stalls = Nurse(open_window(app, *here("settings", "records"))), Stalls()
+    nurse, stalls = open_signed_in(*here("settings", "records")), Stalls()
     nurse.work.warm_up()
     nurse.wait()
     print("| Row | Sizes | Window, s | Longest stall, ms |")
