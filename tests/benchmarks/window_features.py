@@ -9,6 +9,7 @@ has loaded, so the usual size includes what a feature loads on first use. The cl
 import contextlib
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -146,6 +147,7 @@ def validate(nurse, times):
 
 
 def body_types_of_a_table(nurse, times):
+    time.sleep(1)  # The results' folder is named by the second.
     return inputs.survey(times), in_cohort(nurse, lambda each: more(each, "body types"), "survey.csv")
 
 
