@@ -1,5 +1,8 @@
 """Using the real window as a person does: by drops, clicks, keys and dialogs."""
 
+import sys
+
+import pytest
 from PySide6.QtCore import QEventLoop, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
@@ -197,6 +200,8 @@ def _tick(box):
 
 def print_to(path):
     """A reply to the print dialog."""
+    if sys.platform != "linux":
+        pytest.skip("The print dialog is the system's own.")
 
     def reply(dialog):
         dialog.printer().setOutputFileName(str(path))

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from bodyscan_gui.records.address import Address, point_at
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.ui.access.accounts import AccountsDialog, WaitingForm
-from tests.records.clinic import bytes_in, taped
-from tests.ui.nurse import PASSWORD, STAFF, dialog, wait_until
+from tests.records.clinic import bytes_in, pages_of, taped
+from tests.ui.nurse import PASSWORD, STAFF, dialog, print_to, wait_until
 
 
 def fill(nurse, *texts):
@@ -70,6 +70,17 @@ def test_the_first_run_protects_the_records_and_staff_get_their_roles(start, tmp
     Records(tmp_path / "records", STAFF, password=PASSWORD, upkeep=False).accounts.remove("Bo Lind")
     wait_until(lambda: window.curtain.is_drawn)
     assert not nurse.sign_in("Bo Lind")
+
+
+def test_a_recovery_key_that_is_printed_to_a_file_is_its_owners_alone(start, tmp_path):
+    nurse = start(signs_in=False)
+    page, path = nurse.window.curtain.page, tmp_path / "key.pdf"
+    nurse.type(page.again, PASSWORD)
+    nurse.sign_in()
+    nurse.answer(print_to(path))
+    nurse.click(page.print_button)
+    assert nurse.work.door.recovery_key in "".join(pages_of(path.read_bytes())[0].split())
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_the_demo_needs_no_account_and_nothing_else_goes_without(start, tmp_path):

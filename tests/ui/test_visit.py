@@ -1,11 +1,13 @@
 """Whole visits, from import to PDF."""
 
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pypdfium2
 import pytest
 from PySide6.QtPdfWidgets import QPdfView
+from PySide6.QtPrintSupport import QPrinterInfo
 from PySide6.QtWidgets import QLineEdit
 
 from bodyscan_gui.core.messages import Status
@@ -45,6 +47,17 @@ def test_photos_become_a_saved_pdf(nurse, demo, tmp_path):
     assert nurse.work.visit.is_empty
     assert window.report_pane.view.document().pageCount() == 0
     assert not any(box.text() for box in nurse.form.findChildren(QLineEdit))
+
+
+def test_windows_without_a_printer_says_so(fitted, monkeypatch):
+    if QPrinterInfo.availablePrinterNames():
+        pytest.skip("This computer has a printer.")
+    monkeypatch.setattr("bodyscan_gui.ui.widgets.printing.sys", SimpleNamespace(platform="win32"))
+    open_report(fitted)
+    said = []
+    fitted.answer(lambda box: (said.append(box.text()), box.accept()))
+    fitted.click(fitted.window.report_pane.print_button)
+    assert "has no printer" in said[0]
 
 
 def test_a_review_prints_only_once_its_doubts_are_accepted_by_name(fitted, tmp_path):

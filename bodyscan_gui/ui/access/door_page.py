@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QTextDocument
-from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtPrintSupport import QPrinter
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from bodyscan_gui.ui.state.door import DoorStage
@@ -12,6 +12,7 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.form import line, secret
 from bodyscan_gui.ui.widgets.notices import Notice
 from bodyscan_gui.ui.widgets.parts import Item, button, captioned, column, configured, frame, label, row
+from bodyscan_gui.ui.widgets.printing import choose_printer, keep_private
 
 _KEEP_IT = (
     "If every administrator forgets their password, only this key opens the records. Keep it on paper, locked away."
@@ -50,19 +51,19 @@ class DoorPage(QWidget):
         self.demo = button("Try the demo", work.load_demo, role="quiet")
         self.to_server = button("Use the clinic's server…", partial(self._door.go, DoorStage.CONNECT), role="quiet")
         self.forgot = button("Forgot your password?", self._recover, role="quiet")
-        back, printing = button("Back", self._go_back), button("Print…", self._print, "printer-outline")
+        back, self.print_button = button("Back", self._go_back), button("Print…", self._print, "printer-outline")
         boxes = (self.server, self.typed_key, self.name, self.password, self.again)
         rows = [frame(captioned(box.accessibleName(), box, 96)) for box in boxes]
         asking = {DoorStage.SET_UP, DoorStage.CONNECT, DoorStage.SIGN_IN, DoorStage.RECOVER}
         stages = ({DoorStage.CONNECT}, {DoorStage.RECOVER}, asking, asking, {DoorStage.SET_UP, DoorStage.RECOVER})
         self._shown_at: dict[QWidget, set[DoorStage]] = {
             **dict(zip(rows, stages, strict=True)),
-            **{each: {DoorStage.RECOVERY_KEY} for each in (self.key, self.kept, printing)},
+            **{each: {DoorStage.RECOVERY_KEY} for each in (self.key, self.kept, self.print_button)},
             self.to_server: {DoorStage.SET_UP},
             self.forgot: {DoorStage.SIGN_IN},
             back: {DoorStage.CONNECT, DoorStage.RECOVER},
         }
-        actions = row(self.to_server, self.forgot, None, back, printing, self.confirm)
+        actions = row(self.to_server, self.forgot, None, back, self.print_button, self.confirm)
         parts: list[Item] = [self.title, self._text, 4, *rows, self.key, self.kept, self.notice, 4, actions]
         card = frame(column(*parts, gap=10, margin=28), "card")
         card.setFixedWidth(520)
@@ -151,7 +152,8 @@ class DoorPage(QWidget):
 
     def _print(self) -> None:
         printer = QPrinter()
-        if QPrintDialog(printer, self).exec():
+        if choose_printer(self, printer):
+            keep_private(printer)
             page = QTextDocument()
             page.setHtml(f"<h1>BodyScan recovery key</h1><h2><tt>{self._door.recovery_key}</tt></h2><p>{_KEEP_IT}</p>")
             page.print_(printer)

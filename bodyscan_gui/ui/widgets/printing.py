@@ -1,5 +1,6 @@
-"""Printing a PDF through the system's dialog."""
+"""Printing through the system's dialog."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from PySide6.QtCore import QMarginsF, QRectF
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPainter
 from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from bodyscan_gui.errors import InputError
 from bodyscan_gui.report.options import Paper
@@ -19,7 +20,27 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.pdf import load_pdf
 
 _DOTS_PER_INCH = 400
+_TO_A_FILE = QPrinter.OutputFormat.PdfFormat
 _PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
+
+
+def choose_printer(parent: QWidget, printer: QPrinter) -> bool:
+    """Whether the user goes ahead."""
+    # Without a printer, Linux's dialog offers a file; the others never show.
+    if sys.platform != "linux" and printer.outputFormat() is _TO_A_FILE:
+        QMessageBox.warning(parent, "BodyScan", "This computer has no printer. Add one in the system's settings.")
+        return False
+    dialog = QPrintDialog(printer, parent)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return bool(accepted)
+
+
+def keep_private(printer: QPrinter) -> None:
+    """Qt would make a file that it prints to readable by everybody."""
+    name = printer.outputFileName()
+    if printer.outputFormat() is _TO_A_FILE and name and Path(name).parent.is_dir():
+        write_bytes(name, b"")
 
 
 def ask_and_print(parent: QWidget, work: Workstation, pdf: bytes, on_done: Callable[[], object] | None = None) -> None:
@@ -28,10 +49,7 @@ def ask_and_print(parent: QWidget, work: Workstation, pdf: bytes, on_done: Calla
     printer.setPageSize(QPageSize(_PAGE_SIZES[work.settings.paper]))
     printer.setPageMargins(QMarginsF(), QPageLayout.Unit.Point)
     printer.setFullPage(True)
-    dialog = QPrintDialog(printer, parent)
-    accepted = dialog.exec()
-    dialog.deleteLater()
-    if accepted:
+    if choose_printer(parent, printer):
         work.jobs.submit(Lane.REPORT, partial(_print, pdf, printer), lambda _: on_done and on_done(), title="Printing")
 
 
@@ -44,9 +62,7 @@ def _print(pdf: bytes, printer: QPrinter, progress: Progress) -> None:
     if printer.pageOrder() == QPrinter.PageOrder.LastPageFirst:
         pages.reverse()
     pages *= 1 if printer.supportsMultipleCopies() else printer.copyCount()
-    if (name := printer.outputFileName()) and Path(name).parent.is_dir():
-        # Qt would make the file readable by everybody.
-        write_bytes(name, b"")
+    keep_private(printer)
     painter = QPainter()
     if not painter.begin(printer):
         raise InputError("The printer did not take the pages: check that it is connected, or save the PDF instead.")
