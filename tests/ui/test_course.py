@@ -2,6 +2,7 @@
 
 import datetime
 import locale
+import os
 
 import pytest
 from PySide6.QtTest import QTest
@@ -51,7 +52,7 @@ def confirm(nurse):
 
 
 def test_the_window_opens_on_the_day_and_a_weigh_in_takes_the_keyboard_alone(records, start):
-    locale.setlocale(locale.LC_TIME, "C.UTF-8")
+    locale.setlocale(locale.LC_TIME, "German" if os.name == "nt" else "C.UTF-8")
     nurse = start(starts_visit=False)
     assert locale.setlocale(locale.LC_TIME) == "C", "dates must not follow the computer's language"
     pane = nurse.window.today_pane
