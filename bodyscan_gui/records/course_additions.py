@@ -42,7 +42,7 @@ class Addition:
 def addition_of(rows: "Sequence[CourseRow]", before: PatientState) -> Addition:
     """The table fills the gaps in the record, and changes nothing that is there."""
     who, care = _with_details(rows, before)
-    course, switch_rows = _with_switches(rows, _with_treatments(rows, care.course))
+    course, switch_rows = _with_switches(rows, _with_treatments(rows, care.course), care.course)
     added = _new_weights(rows, course)
     course = course.with_weights(added)
     after = PatientState(before.key, who, _with_next_date(rows, replace(care, course=course)))
@@ -107,8 +107,9 @@ def _with_treatments(rows: "Sequence[CourseRow]", course: Course) -> Course:
     return course
 
 
-def _with_switches(rows: "Sequence[CourseRow]", course: Course) -> tuple[Course, list[int]]:
-    """End each treatment that later weights show another in place of. Also return the rows of those switches."""
+def _with_switches(rows: "Sequence[CourseRow]", course: Course, on_record: Course) -> tuple[Course, list[int]]:
+    """End each new treatment that later weights show another in place of. Also return the rows of those switches."""
+    recorded = {(each.group, each.start) for each in on_record.treatments}
     weighed = sorted(
         ((row.date, row) for row in rows if row.date and row.weight_kg and row.treatment), key=itemgetter(0)
     )
@@ -121,9 +122,9 @@ def _with_switches(rows: "Sequence[CourseRow]", course: Course) -> tuple[Course,
         day, row = later
         old, new = course.treatment_on(name, last), course.treatment_on(row.treatment, day)
         is_other_kind = old.kind is TreatmentKind.SURGERY or (old.kind and new.kind and old.kind != new.kind)
-        end = new.start if last < new.start <= day else day
-        goes_on = old.start >= end or any(dosed >= end for dosed, _ in old.doses)
-        if not (old.end or is_other_kind or goes_on):
+        end = min(new.start, day)
+        goes_on = max(last, old.start) >= end or any(dosed >= end for dosed, _ in old.doses)
+        if not (old.end or is_other_kind or goes_on or (old.group, old.start) in recorded):
             course = course.with_treatment(replace(old, end=end))
             numbers.append(row.number)
     return course, numbers

@@ -232,6 +232,19 @@ def test_a_table_of_weights_that_switches_drugs_stops_the_first(records, tmp_pat
     assert ends == [[JUNE, None], [None, None]]
 
 
+def test_a_table_of_weights_stops_no_treatment_that_is_on_record_or_ran_beside_the_next(records, tmp_path):
+    records.course.treat(added(records, 1), "Metformin", JANUARY)
+    known = records.patients.search()[0].identity.patient_id
+    text = f"""id,date,weight_kg,treatment,treatment_start
+        {known},{MARCH},90,Metformin,
+        {known},{JUNE},89,Semaglutide,
+        2,{MARCH},90,Metformin,{JANUARY}
+        2,{JUNE},89,Semaglutide,{JANUARY}"""
+    import_patients(records, table(tmp_path, text))
+    ends = [[each.end for each in records.course.of(patient.key).treatments] for patient in records.patients.search()]
+    assert ends == [[None, None], [None, None]]
+
+
 def test_outcomes_count_five_percent_exactly(records):
     for number, (before_kg, after_kg) in enumerate([(121, 115), (106, 100.7)]):
         records.course.weigh(key := added(records, number), before_kg, ago(95))
