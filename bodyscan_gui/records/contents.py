@@ -73,18 +73,13 @@ def write_contents(
     db: Connection, visit_id: str, revision: int, patient_key: str, contents: Contents, *, needs_consent: bool = False
 ) -> None:
     """With `needs_consent`, no new photo is stored until the patient's consent is on their record."""
-    # It brings SciPy and OpenCV, which commands that only read would wait for.
-    from bodyscan_gui.segmentation.bare_skin import with_bare_zones
-
     result, pictures = contents.result, contents.views
     learned = result.values.keys() - QUANTITIES.keys() if result else ()
     add_missing(db, learned_names, [{"name": name} for name in learned])
     db.execute(recomputed.delete().where(recomputed.c.revision == revision))
     write_images(db, visit_id, revision, pictures, needs_consent)
-    # The fit's own views have the doubts that only their photos could show.
-    views = result.views if result and result.fit else [with_bare_zones(each.view) for each in pictures]
-    bare = [FiledPicture(replace(a, photo=None), b.fingerprint) for a, b in zip(views, pictures, strict=False)]
-    fit = result and result.fit and _with_photos(result.fit, [None] * len(views))
+    bare = without_photos(contents)
+    fit = result and result.fit and _with_photos(result.fit, [None] * len(result.views))
     parts = {
         "views": pack(bare, list[StoredPicture]),
         "fit": pack(fit, StoredFit | None),
@@ -95,6 +90,16 @@ def write_contents(
         parts["method"] = pack_method(db, result)
     summary = result and pack(Summary.of(result), StoredSummary)
     write_revision(db, revision, parts, form=pack(contents.form, StoredForm), summary=summary, patient=patient_key)
+
+
+def without_photos(contents: Contents) -> list[FiledPicture]:
+    """With what only their photos could show: bare skin, and the doubts that the fit's own views have."""
+    # It brings SciPy and OpenCV, which commands that only read would wait for.
+    from bodyscan_gui.segmentation.bare_skin import with_bare_zones
+
+    result, pictures = contents.result, contents.views
+    views = result.views if result and result.fit else [with_bare_zones(each.view) for each in pictures]
+    return [FiledPicture(replace(a, photo=None), b.fingerprint) for a, b in zip(views, pictures, strict=False)]
 
 
 def read_contents(db: Connection, revision: int) -> Contents:

@@ -64,8 +64,8 @@ def write_images(
     consent = db.scalar(_CONSENT, {"visit": visit_id}) if wanted else None
     may_store = not needs_consent if consent is None else consent
     if consent is False:
-        # The visit may have come from another record, with its photos.
-        db.execute(images.update().where(images.c.key.in_([row.key for row in rows])).values(jpeg=None))
+        # The visit may have come from another record. What was signed there stays, in case the move was a slip.
+        db.execute(images.update().filter_by(revision=revision).values(jpeg=None))
     for name, view in wanted.items():
         # Without the photo at hand, any earlier copy will do.
         tag = None if view.photo is None else _outline_tag(view)
@@ -74,8 +74,10 @@ def write_images(
         )
         if name in filed and (earlier.revision == revision if earlier else tag is None):
             continue
-        jpeg = db.scalar(select(images.c.jpeg).where(images.c.key == earlier.key)) if earlier else None
-        if not earlier and tag and may_store:
+        jpeg = None
+        if earlier and consent is not False:
+            jpeg = db.scalar(select(images.c.jpeg).where(images.c.key == earlier.key))
+        elif tag and may_store:
             jpeg = covered_jpeg(view)
         image = with_digest(images, fingerprint=name, jpeg=jpeg, outline=earlier.outline if earlier else tag)
         if name in filed:
@@ -96,7 +98,6 @@ def with_photo(db: Connection, revision: int, picture: FiledPicture) -> FiledPic
 
 
 def had_photos(db: Connection, revision: int) -> bool:
-    """Rather than ready-made masks, whether or not the photos were stored."""
     is_photo = images.c.outline.is_not(None) | images.c.jpeg.is_not(None)
     return bool(db.scalar(select(exists().where(images.c.revision == revision, is_photo))))
 
@@ -105,6 +106,10 @@ def keeps_images(db: Connection) -> bool:
     return read_setting(db, "keep_images") == "1"
 
 
-def drop_images_unless_kept(db: Connection, revision: int) -> None:
-    if not keeps_images(db):
+def drop_images_unless_kept(db: Connection, visit_id: str, revision: int) -> None:
+    """At signing, which settles whose visit it is."""
+    if db.scalar(_CONSENT, {"visit": visit_id}) is False:
+        of_visit = select(revisions.c.key).filter_by(visit=visit_id)
+        db.execute(images.update().where(images.c.revision.in_(of_visit)).values(jpeg=None))
+    elif not keeps_images(db):
         db.execute(images.update().filter_by(revision=revision).values(jpeg=None))

@@ -15,7 +15,7 @@ from nacl.secret import SecretBox
 from PIL import Image
 
 from bodyscan_gui.core.bodies import ScannedBody
-from bodyscan_gui.records.contents import Contents, Form
+from bodyscan_gui.records.contents import Contents, Form, without_photos
 from bodyscan_gui.records.drafts import Draft
 from bodyscan_gui.records.errors import GoneError
 from bodyscan_gui.records.folder import flush, flush_folder
@@ -44,9 +44,8 @@ class Outbox:
     def __init__(self, room: Room, key: bytes) -> None:
         self._room, self.folder, self._box = room, room.waiting_folder, SecretBox(key)
 
-    def keep(self, draft: Draft, contents: Contents, photo_consent: bool | None) -> None:
+    def keep(self, draft: Draft, contents: Contents, photo_consent: bool | None, *, with_photos: bool = False) -> None:
         """All but the result, which is worked out again when the visit is taken up."""
-        bare = [replace(each, view=replace(each.view, photo=None)) for each in contents.views]
         waiting = _Waiting(
             draft.visit_id,
             draft.stamp,
@@ -54,8 +53,8 @@ class Outbox:
             draft.begun_at,
             draft.meant_for,
             pack(contents.form, StoredForm),
-            pack(bare, list[StoredPicture]),
-            [None if photo_consent is False else covered_jpeg(each.view) for each in contents.views],
+            pack(without_photos(contents), list[StoredPicture]),
+            [covered_jpeg(each.view) if with_photos else None for each in contents.views],
             pack(contents.scanned, StoredScan | None),
             photo_consent,
         )

@@ -4,6 +4,7 @@ A server cannot be told that a visit waits, since that happens only while it is 
 when somebody signs in, and leaves it when it closes with everything filed.
 """
 
+import datetime
 import hashlib
 import socket
 from collections.abc import Iterable
@@ -28,6 +29,8 @@ _deletions = Table(
     Column("at", Text, nullable=False),
 )
 _NO_NAME, _ANY_NAME = "", "*"
+_KEPT_AT_MOST = datetime.timedelta(days=30)
+"""A short ID can be guessed from its hash, and a broken or renamed computer never comes back for it."""
 
 
 class Room:
@@ -50,8 +53,9 @@ class Room:
                 db.execute(_rooms.delete().filter_by(name=self.name))
 
     def forget_deletions(self) -> None:
+        oldest = (datetime.datetime.now(datetime.UTC) - _KEPT_AT_MOST).isoformat()
         with self._server.writing() as db:
-            db.execute(_deletions.delete().filter_by(room=self.name))
+            db.execute(_deletions.delete().where((_deletions.c.room == self.name) | (_deletions.c.at < oldest)))
 
     def others(self, db: Connection) -> list[str]:
         return list(db.scalars(select(_rooms.c.name).where(_rooms.c.name != self.name).order_by(_rooms.c.name)))

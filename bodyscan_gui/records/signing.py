@@ -17,7 +17,7 @@ from bodyscan_gui.records.database import Database
 from bodyscan_gui.records.digests import read_parts, write_revision
 from bodyscan_gui.records.drafts import clash_with_record
 from bodyscan_gui.records.follow_up import FollowUp
-from bodyscan_gui.records.images import drop_images_unless_kept, had_photos, keeps_images
+from bodyscan_gui.records.images import drop_images_unless_kept, keeps_images
 from bodyscan_gui.records.measurements import with_measurements
 from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.pacs_queue import queue_on_signing
@@ -66,7 +66,7 @@ class Signing:
         with self._database.writing() as db:
             require_visit(db, visit_id, opened.record.stamp if stamp is None else stamp)
             write_revision(db, draft.key, frozen, signed_by=signer, signed_at=signed_at)
-            drop_images_unless_kept(db, draft.key)
+            drop_images_unless_kept(db, visit_id, draft.key)
             if options.hide_sensitive:
                 update_patient(db, opened.patient.key, hide_sensitive=True)
             count_change(db, visit_id)
@@ -165,12 +165,12 @@ class Signing:
         if not (identity.name.strip() or identity.patient_id.strip()):
             raise InputError("A visit cannot be signed without the patient's name or ID.")
         with self._database.reading() as db:
-            owner, has_photos = owner_of(db, identity.patient_id), had_photos(db, draft.key)
+            owner = owner_of(db, identity.patient_id)
         if clash := clash_with_record(owner or opened.patient, identity):
             raise InputError(clash)
         if owner and owner.key != opened.patient.key:
             raise InputError(f"This visit has the ID of {owner.identity.label}: move it there first.")
-        if self._audit.login and has_photos and opened.patient.photo_consent is None:
+        if self._audit.login and opened.had_photos and opened.patient.photo_consent is None:
             raise InputError(
                 "The patient's consent to photos is not recorded: tick it under Import, or use `records consent`."
             )

@@ -22,7 +22,7 @@ from bodyscan_gui.records.digests import read_parts, write_revision
 from bodyscan_gui.records.doubts import with_record_doubts
 from bodyscan_gui.records.drafts import Draft, drop_if_unused, whose
 from bodyscan_gui.records.identity import Identity
-from bodyscan_gui.records.images import FiledPicture
+from bodyscan_gui.records.images import FiledPicture, had_photos
 from bodyscan_gui.records.measurements import with_measurements, write_measurements
 from bodyscan_gui.records.packing import pack, unpack
 from bodyscan_gui.records.patients import PatientRecord, require_patient
@@ -46,6 +46,8 @@ class OpenedVisit:
     record: VisitRecord
     patient: PatientRecord
     contents: Contents
+    had_photos: bool
+    """Rather than ready-made masks, whether or not the photos were stored."""
 
     @property
     def result(self) -> Result | None:
@@ -142,7 +144,7 @@ class Visits:
                 raise InputError(f"This visit has no revision {revision}.")
             contents = read_contents(db, chosen.key)
             contents = replace(contents, form=replace(contents.form, measured=visit.measurements))
-            opened = OpenedVisit(visit, require_patient(db, visit.patient_key), contents)
+            opened = OpenedVisit(visit, require_patient(db, visit.patient_key), contents, had_photos(db, chosen.key))
         self._audit.note_opening(visit.patient_key)
         return opened
 

@@ -144,6 +144,28 @@ def test_photos_are_signed_only_once_consent_is_recorded_and_follow_the_refusal_
     assert sign(clinician, visit.id)
 
 
+def test_a_slip_of_a_move_loses_no_signed_photo_and_signing_it_settles_the_refusal(clinic, photographed):
+    def stored(revision=None):
+        return [each.view.photo is not None for each in records.visits.open(visit.id, revision).contents.views]
+
+    records = clinic("Administrator")
+    records.signing.keeps_images = True
+    anna, eva = (
+        records.visits.add(taped(*who, age_y=photographed.patient.age_y)).patient.key
+        for who in (("Anna Müller", "A-1"), ("Eva Lind", "E-1"))
+    )
+    records.patients.set_photo_consent(anna, True)
+    records.patients.set_photo_consent(eva, False)
+    sign(records, (visit := records.visits.add(named(photographed, "Anna Müller", "A-1")).record).id)
+    records.visits.move(visit.id, eva)
+    assert stored() == [False, False]
+    records.visits.move(visit.id, anna)
+    assert stored() == stored(1) == [True, True]
+    records.visits.move(visit.id, eva)
+    sign(records, visit.id)
+    assert stored() == stored(1) == [False, False]
+
+
 def test_every_change_to_the_trail_is_found_but_a_deletion_is_none(clinic):
     records = clinic("Administrator")
     records.delete_patient(records.visits.add(taped("Zebedee Quixote", "Z-1")).patient.key)

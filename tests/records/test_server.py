@@ -175,6 +175,21 @@ def test_a_deletion_reaches_the_visits_that_wait_in_another_room(clinic, postgre
 
 
 @on_server
+def test_a_computer_that_never_comes_back_keeps_a_deleted_patients_hashes_for_a_month(clinic, postgres):
+    def hashes_left_after(days):
+        at = datetime.datetime.now(datetime.UTC) - datetime.timedelta(days)
+        postgres.run(f"UPDATE bodyscan.deletions SET at = '{at.isoformat()}'", database)
+        records.file_waiting_visits()
+        return postgres.run("SELECT * FROM bodyscan.deletions", database)
+
+    records, database = clinic("Administrator"), Address.parse(clinic.server).database
+    second_room(clinic)
+    records.delete_patient(records.visits.add(taped()).patient.key)
+    assert hashes_left_after(29)
+    assert not hashes_left_after(31)
+
+
+@on_server
 def test_a_waiting_visit_outlasts_a_restore_but_not_its_discarding_or_deletion(clinic, tmp_path, cheap_key):
     def filed_then_waiting(name):
         (draft := other.visits.start()).save(contents := Contents(Form(Identity(name), {})))

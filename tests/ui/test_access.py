@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from bodyscan_gui.records.address import Address, point_at
 from bodyscan_gui.records.store import Records
 from bodyscan_gui.ui.access.accounts import AccountsDialog, WaitingForm
+from bodyscan_gui.ui.records_pane.signed_report import SignedReport
 from tests.records.clinic import bytes_in, pages_of, taped
 from tests.ui.nurse import PASSWORD, STAFF, dialog, print_to, wait_until
 
@@ -128,6 +129,49 @@ def test_photos_are_stored_from_the_moment_that_consent_is_ticked(nurse, demo):
     assert not has_photo()
     nurse.click(nurse.form.consent)
     assert has_photo()
+
+
+def test_a_photo_waits_for_the_server_only_with_consent(start, tmp_path, postgres, demo):
+    nurse, address = start(), Address.parse(postgres.new_database())
+    nurse.window.status.filing.menu.moving.trigger()
+    fill(nurse, str(address), address.owner, address.owner_password)
+    assert nurse.sign_in()
+    nurse.enter("female", "Maria Garcia", "M-1")
+    nurse.wait()
+    slot, outbox = nurse.work.filing.slot, nurse.work.archive.records().outbox
+
+    def photo_waits():
+        wait_until(lambda: slot.kept and slot.kept is not kept and slot.kept.shots)
+        return b"JFIF" in outbox._box.decrypt((outbox.folder / slot.draft.token).read_bytes())
+
+    postgres.stop()
+    try:
+        kept = None
+        nurse.drop(demo.photos[0])
+        assert not photo_waits()
+        kept = slot.kept
+        nurse.click(nurse.form.consent)
+        assert photo_waits()
+    finally:
+        postgres.start()
+
+
+def test_sign_asks_about_photos_that_were_never_stored_and_takes_a_refusal(nurse, records, demo):
+    nurse.enter("female", "Anna Roth", "A-1", age_y=41, height_cm=166, weight_kg=68)
+    nurse.work.masking.add_views("Photo", demo.views)
+    nurse.wait_for_result()
+    visit_id = nurse.work.filing.visit_id
+    nurse.window.new_visit()
+    nurse.work.filing.resume(visit_id)
+    nurse.wait_for_result()
+    nurse.go("report")
+    wait_until(nurse.window.report_pane.sign_button.isEnabled)
+    nurse.answer("They decline")
+    nurse.click(nurse.window.report_pane.sign_button)
+    nurse.click(dialog().confirm)
+    dialog(SignedReport).accept()
+    assert records.patients.with_id("A-1").photo_consent is False
+    assert records.visits.get(visit_id).draft is None
 
 
 def test_an_idle_screen_locks_and_the_work_is_there_afterwards(start, records, tmp_path):

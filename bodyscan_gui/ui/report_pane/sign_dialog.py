@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QWidget
 
 from bodyscan_gui.records.roles import Role
 from bodyscan_gui.ui.state.workstation import Workstation
-from bodyscan_gui.ui.widgets.form import FormDialog, confirm
+from bodyscan_gui.ui.widgets.form import FormDialog, choose
 from bodyscan_gui.ui.widgets.parts import label
 
+_ANSWERS = {"They consent": True, "They decline": False}
 _WHAT_SIGNING_DOES = (
     "This freezes the visit and its report; a later change makes a new revision. "
     "The photos are dropped, from the report too, unless the clinic has chosen to keep them."
@@ -20,11 +21,11 @@ def ask_to_sign(parent: QWidget, work: Workstation) -> None:
         work.warned.emit("Only a clinician may sign. The visit is saved, and waits under Today.")
         return
     has_photos = any(shot.view and shot.view.photo is not None for shot in work.visit.shots)
-    if has_photos and work.recognition.photo_consent is None:
+    if (has_photos or work.filing.slot.had_photos) and work.recognition.photo_consent is None:
         state, question = "Consent to photos is not recorded.", "Ask the patient before you sign."
-        if not confirm(parent, state, question, "They consent", safe="Not now"):
+        if (answer := choose(parent, state, question, *_ANSWERS, safe="Not now")) not in _ANSWERS:
             return
-        work.filing.set_photo_consent(True)
+        work.filing.set_photo_consent(_ANSWERS[answer])
     sign = partial(work.signing.sign, work.fitting.final)
     title = f"Sign the visit of {work.filing.identity.label}?"
     signer = label(f"You sign as {work.archive.staff}.", wrap=True)

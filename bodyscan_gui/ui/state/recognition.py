@@ -48,10 +48,7 @@ class Recognition(QObject):
 
     @property
     def photo_consent(self) -> bool | None:
-        """None while the patient has not been asked."""
-        slot = self._filing.slot
-        record = slot.saved.patient if slot.saved else self.finding.returning or slot.reopened_for
-        return record.photo_consent if record and slot.photo_consent is None else slot.photo_consent
+        return self._filing.slot.known_consent(self.finding.returning)
 
     def pick(self, record: "PatientRecord") -> None:
         """Make the visit on screen this patient's."""

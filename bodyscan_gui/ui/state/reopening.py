@@ -44,7 +44,7 @@ def reopen(records: "Records", visit_id: str, amend_because: str) -> Reopened:
     )
     outlines = map(reopened, opened.contents.views)
     return Reopened(
-        VisitSlot(record.date, patient.key, visits.resume(record), reopened_for=patient),
+        VisitSlot(record.date, patient.key, visits.resume(record), reopened_for=patient, had_photos=opened.had_photos),
         record.revisions[-1].number,
         as_on_record(typed, form.identity, patient.identity),
         patient.hide_sensitive,

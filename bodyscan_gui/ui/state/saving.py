@@ -51,10 +51,17 @@ class VisitSlot:
     photo_consent: bool | None = None
     """What staff have just ticked or unticked, until it is on the patient's record."""
     reopened_for: "PatientRecord | None" = None
+    had_photos: bool = False
+    """When it was taken up again, though they may not have been stored."""
     kept: Snapshot | None = None
     """What waits on this computer's disk for the server."""
     may_lose_pictures: bool = False
     """Staff have said that it is this patient's pictures that they are replacing."""
+
+    def known_consent(self, recognised: "PatientRecord | None" = None) -> bool | None:
+        """None while the patient has not been asked."""
+        record = self.saved.patient if self.saved else recognised or self.reopened_for
+        return record.photo_consent if record and self.photo_consent is None else self.photo_consent
 
 
 def identity_of(details: Details, age_y: float | None, day: datetime.date) -> Identity:
@@ -152,7 +159,7 @@ class Saver:
             slot.saved = draft.save(contents, photo_consent=consent)
         except UnreachableError:
             if records.outbox and slot.kept is not snapshot:
-                records.outbox.keep(draft, contents, consent)
+                records.outbox.keep(draft, contents, consent, with_photos=bool(slot.known_consent()))
                 slot.kept = snapshot
             raise
         if records.outbox and slot.kept:

@@ -77,11 +77,15 @@ def required(text: str, cause: str) -> str:
 
 
 def confirm(parent: QWidget, state: str, question: str, choice: str, *, safe: str) -> bool:
-    """Whether the user made `choice`. Enter and Escape both give the safe answer."""
+    return choose(parent, state, question, choice, safe=safe) == choice
+
+
+def choose(parent: QWidget, state: str, question: str, *choices: str, safe: str) -> str:
+    """Enter and Escape both give the safe answer."""
     box = configured(QMessageBox(parent), windowTitle="BodyScan", text=state, informativeText=question)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    chosen = box.addButton(choice, QMessageBox.ButtonRole.DestructiveRole)
+    buttons = {choice: box.addButton(choice, QMessageBox.ButtonRole.DestructiveRole) for choice in choices}
     box.setDefaultButton(box.addButton(safe, QMessageBox.ButtonRole.RejectRole))
     box.exec()
     box.deleteLater()
-    return box.clickedButton() is chosen
+    return next((choice for choice, each in buttons.items() if each is box.clickedButton()), safe)
