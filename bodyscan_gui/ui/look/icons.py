@@ -16,7 +16,8 @@ def _font() -> qtawesome.IconicFont:
     """The one font that is used: `qtawesome.icon` would check and load all twelve."""
     folder = Path(qtawesome.__file__).with_name("fonts")
     font, characters = (next(folder.glob(f"materialdesignicons6-*{suffix}")).name for suffix in (".ttf", ".json"))
-    return qtawesome.IconicFont(("mdi6", font, characters))
+    # Without the folder, it would also install them all for the user on Windows.
+    return qtawesome.IconicFont(("mdi6", font, characters, str(folder)))
 
 
 def icon(glyph: str, role: str = "ink") -> QIcon:
