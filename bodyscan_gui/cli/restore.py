@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bodyscan_gui.cli.access import show_recovery_key
 from bodyscan_gui.cli.records_options import add_passphrase_option, add_records_options, read_passphrase, read_password
+from bodyscan_gui.support.plural import count_of
 
 SUMMARY = "a backup into the data folder"
 
@@ -42,4 +43,4 @@ def run(options: argparse.Namespace) -> None:
     count = Records(
         options.data_dir, options.staff, password=password, server=options.server, upkeep=False
     ).visits.count()
-    print(f"Restored {options.backup}: {count} {'visit' if count == 1 else 'visits'}")
+    print(f"Restored {options.backup}: {count_of(count, 'visit')}")

@@ -17,6 +17,7 @@ from bodyscan_gui.intake.photos import PHOTO_SUFFIXES, decode_picture
 from bodyscan_gui.intake.video import VIDEO_SUFFIXES, is_video
 from bodyscan_gui.intake.video_header import read_header
 from bodyscan_gui.support.files import DAMAGE, FilePath
+from bodyscan_gui.support.plural import count_of
 
 SAME_SITTING = timedelta(seconds=90)
 """The longest pause between two photos of one group: enough to turn sideways, and too short to change patients."""
@@ -62,7 +63,7 @@ class InboxGroup:
     @property
     def contents(self) -> str:
         first, count = self.files[0], len(self.files)
-        what = "Clip" if first.is_clip else "1 photo" if count == 1 else f"{count} photos"
+        what = "Clip" if first.is_clip else count_of(count, "photo")
         return " · ".join(filter(None, (what, first.camera if first.is_dated else "time of arrival")))
 
 

@@ -28,6 +28,7 @@ from bodyscan_gui.records.roles import Role
 from bodyscan_gui.records.salvage import copy_readable_rows
 from bodyscan_gui.records.stored import StoredForm, StoredIdentity
 from bodyscan_gui.records.tables import erasures, patient_columns, patients, revisions, visits
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, part_of, silent
 
 
@@ -51,7 +52,7 @@ def begin_erasure(database: Database, audit: Audit, key: str) -> None:
         blanked = chain.blank(db, entries_of(key))
         db.execute(patients.delete().filter_by(key=key))
         count = patient.visit_count
-        audit.log(db, f"Deleted a patient with {count} {'visit' if count == 1 else 'visits'}", blanked=blanked)
+        audit.log(db, f"Deleted a patient with {count_of(count, 'visit')}", blanked=blanked)
 
 
 def _note_for_copies(db: Connection, patient: PatientRecord) -> None:

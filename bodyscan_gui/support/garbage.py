@@ -11,16 +11,24 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 @contextmanager
-def lasting_objects() -> Iterator[None]:
-    """For a block that loads a library: passes over its objects would slow the import, and later stall the window."""
+def collector_paused() -> Iterator[None]:
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """For a block that loads a library: passes over its objects would slow the import, and later stall the window."""
+    with collector_paused():
+        try:
+            yield
+        finally:
+            gc.freeze()
 
 
 def return_free_memory() -> None:

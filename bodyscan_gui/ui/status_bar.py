@@ -5,11 +5,12 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame
 
 from bodyscan_gui.core.messages import Status
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.dialogs.systems import open_systems
 from bodyscan_gui.ui.filing_status import FilingStatus
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.job_progress import JobProgress
-from bodyscan_gui.ui.widgets.parts import button, counted, row
+from bodyscan_gui.ui.widgets.parts import button, row
 
 _VERDICTS = {
     Status.OK: "The result is ready.",
@@ -48,7 +49,7 @@ class StatusBar(QFrame):
 
     def _show_pacs(self) -> None:
         count = len(self._work.pacs.unsent) if self._work.pacs.server else 0
-        self.pacs.setText(f" {counted(count, 'report')} not in the PACS")
+        self.pacs.setText(f" {count_of(count, 'report')} not in the PACS")
         self.pacs.setVisible(count > 0)
 
     def _refresh(self) -> None:

@@ -1,9 +1,7 @@
 """Visits as a table: one for the clinic, and one for research that names nobody."""
 
-import gc
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from bodyscan_gui.core.measured import MEASURABLE
 from bodyscan_gui.core.quantities import QUANTITIES, READINGS, TYPED_NAMES
@@ -16,6 +14,7 @@ from bodyscan_gui.records.store import Records
 from bodyscan_gui.records.tables import learned_names
 from bodyscan_gui.report.result_rows import TRAILING_COLUMNS, message_cells, value_cells, value_columns
 from bodyscan_gui.support.files import FilePath
+from bodyscan_gui.support.garbage import collector_paused
 from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress, silent
 
@@ -73,24 +72,13 @@ def export_visits(
             count += len(made)
             yield from made
 
-    with _collector_paused():
+    # The visits' many small objects would set off passes over the whole heap, which find nothing to free.
+    with collector_paused():
         # Without the byte order mark, Excel reads names in the computer's own code page.
         write_table(out, columns, rows(), encoding="utf-8" if research else "utf-8-sig")
     table = "research table" if research else "table"
     records.audit.note(f"Exported a {table} of {count_of(count, 'visit')}", patient_key)
     return count
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The visits' many small objects set off passes over the whole heap, which find nothing to free."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _calibrated_names(records: Records) -> list[str]:

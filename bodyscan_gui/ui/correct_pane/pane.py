@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QToolButton, QWid
 
 from bodyscan_gui.core.views import LEAST_FRAMES
 from bodyscan_gui.segmentation import editing
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.correct_pane.attention import GAP_MM, places_to_check
 from bodyscan_gui.ui.correct_pane.canvas import MaskCanvas
 from bodyscan_gui.ui.correct_pane.side_panel import LiveFigures, LookControls
@@ -24,7 +25,6 @@ from bodyscan_gui.ui.widgets.parts import (
     OneLine,
     button,
     column,
-    counted,
     frame,
     label,
     row,
@@ -257,7 +257,7 @@ class CorrectPane(QStackedWidget):
         count = len(layers.places)
         verdict = "" if count else f" No stretch of trunk or limb is over {GAP_MM:.0f} mm off."
         self._agreement.setText(f"Mask and body overlap by {100 * fit.iou:.1f} %.{verdict}" if fit else "")
-        self.check_button.setText(f" {counted(count, 'place')} to check")
+        self.check_button.setText(f" {count_of(count, 'place')} to check")
         self.check_button.setVisible(count > 0)
 
     def _offer_drop(self, shot: Shot) -> None:

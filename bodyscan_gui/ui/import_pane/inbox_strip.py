@@ -8,9 +8,10 @@ from PySide6.QtGui import QDesktopServices, QDrag, QDragEnterEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
 from bodyscan_gui.intake.inbox import InboxContents, InboxGroup
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Glyph, Notice
-from bodyscan_gui.ui.widgets.parts import OneLine, button, column, counted, empty, icon_button, label, row, strip
+from bodyscan_gui.ui.widgets.parts import OneLine, button, column, empty, icon_button, label, row, strip
 
 _MOST_SHOWN = 24
 _REMINDER = (
@@ -89,13 +90,13 @@ class InboxStrip(QFrame):
         if inbox.problem:
             self.reminder.say(inbox.problem, "failed")
         else:
-            self.reminder.say(_REMINDER.format(counted(len(contents.used), "file")) if contents.used else "", "review")
+            self.reminder.say(_REMINDER.format(count_of(len(contents.used), "file")) if contents.used else "", "review")
 
 
 def _state(contents: InboxContents) -> str:
     if contents.copying:
-        return f"Waiting for {counted(contents.copying, 'file')} to finish copying…"
+        return f"Waiting for {count_of(contents.copying, 'file')} to finish copying…"
     said = "Check the time, and drag this patient's group onto the visit." if contents.groups else "Nothing new."
     if len(contents.groups) > _MOST_SHOWN:
         said += " Older ones are in the folder."
-    return f"{said} {counted(contents.unreadable, 'file')} cut short or damaged." if contents.unreadable else said
+    return f"{said} {count_of(contents.unreadable, 'file')} cut short or damaged." if contents.unreadable else said

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QStackedWidget, QWidget
 
 from bodyscan_gui.core.messages import Status
 from bodyscan_gui.core.results import Result
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.records_pane.signed_report import NOT_FOR_THE_PATIENT
 from bodyscan_gui.ui.report_pane.advice import AdvicePanel
 from bodyscan_gui.ui.report_pane.sign_dialog import ask_to_sign
@@ -19,7 +20,7 @@ from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.files import visit_file_name
 from bodyscan_gui.ui.widgets.job_progress import Waiting
 from bodyscan_gui.ui.widgets.notices import Notice, Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column, configured, counted, empty, frame, label, row, rule, side_card
+from bodyscan_gui.ui.widgets.parts import button, column, configured, empty, frame, label, row, rule, side_card
 from bodyscan_gui.ui.widgets.pdf import ReportView, ask_and_save
 from bodyscan_gui.ui.widgets.printing import ask_and_print
 from bodyscan_gui.ui.widgets.segments import Segments
@@ -54,7 +55,7 @@ class DoubtsPanel(QFrame):
             self._listed = reporting.result
             self._list_doubts()
         count = len(reporting.doubts)
-        doubts = counted(count, "doubt")
+        doubts = count_of(count, "doubt")
         if not count:
             self.verdict.say("No doubts. The report is ready.", "ok")
         elif reporting.accepted_by:

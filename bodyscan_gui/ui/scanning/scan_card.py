@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame
 
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.ui.leaving import may_remove
 from bodyscan_gui.ui.scanning.opening import open_landmarks, reader
 from bodyscan_gui.ui.state.jobs import Lane, Latest
 from bodyscan_gui.ui.state.visit import SurfaceScan
 from bodyscan_gui.ui.state.workstation import Workstation
 from bodyscan_gui.ui.widgets.notices import Placeholder
-from bodyscan_gui.ui.widgets.parts import button, column, counted
+from bodyscan_gui.ui.widgets.parts import button, column
 
 if TYPE_CHECKING:
     from bodyscan_gui.registration.scan import Scan
@@ -52,7 +53,7 @@ class ScanCard(QFrame):
         self.mark.setVisible(bool(surface and surface.scan))
         if surface and surface.path and surface.scan:
             count = len(surface.scan.landmarks)
-            marks = f", with {counted(count, 'landmark')}" if count else ""
+            marks = f", with {count_of(count, 'landmark')}" if count else ""
             self._about.say(surface.path.name, f"A 3D scan of {len(surface.scan.faces):,} triangles{marks}.")
         elif surface:
             self._about.say("From the records", "The body that was registered to this visit's 3D scan.")

@@ -12,6 +12,7 @@ from bodyscan_gui.records.errors import RestoreNeededError, SignInError, Unreach
 from bodyscan_gui.records.folder import default_folder, is_protected, points_at_server
 from bodyscan_gui.records.identity import Identity
 from bodyscan_gui.records.roles import Role
+from bodyscan_gui.support.plural import count_of
 from bodyscan_gui.support.progress import Progress
 from bodyscan_gui.ui.state.jobs import JobRunner, Lane
 
@@ -116,7 +117,7 @@ class RecordsAccess(QObject):
 
     def _tell_filed(self, count: int) -> None:
         if count:
-            visits = "1 unsigned visit" if count == 1 else f"{count} unsigned visits"
+            visits = count_of(count, "unsigned visit")
             self.restored.emit(f"Work that waited for the server is now filed, in {visits}.")
 
     def _poll(self) -> None:

@@ -53,10 +53,6 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return made
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
 class OneLine(QLabel):
     """Takes the room that is left, and ends in an ellipsis where that is too little."""
 
