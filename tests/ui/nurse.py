@@ -1,6 +1,7 @@
 """Using the real window as a person does: by drops, clicks, keys and dialogs."""
 
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEventLoop, QMimeData, QPointF, Qt, QTimer, QUrl
@@ -148,6 +149,8 @@ class Nurse:
         def look():
             dialog = QApplication.activeModalWidget()
             if dialog is None or dialog.inherits("SettingsDialog") or dialog.inherits("SignedReport"):
+                return
+            if isinstance(waiting[0], Path) and not isinstance(dialog, QFileDialog):
                 return
             reply = waiting.pop(0)
             if not waiting:
