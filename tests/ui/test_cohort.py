@@ -244,7 +244,9 @@ def test_a_network_is_scored_and_gives_a_batch_its_second_opinion(nurse, window,
 
 
 def test_unused_columns_are_named_beside_the_results(nurse, window, demo, tmp_path):
-    (tmp_path / "people.csv").write_text(f"id,sex,height_cm,weight_kg,Shoe size,front\n1,F,166,68,39,{demo.masks[0]}\n")
+    (tmp_path / "people.csv").write_text(
+        f"id,sex,height_cm,weight_kg,Shoe size,front\n1,F,166,68,39,{demo.masks[0]}\n", "utf-8"
+    )
     nurse.answer(tmp_path / "people.csv", tmp_path / "results.csv")
     nurse.click(window.run)
     wait_until(lambda: window.table.entries)
