@@ -1,6 +1,7 @@
 """What one patient's rows of a table add to their record. Nothing here touches the database."""
 
 import datetime
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from bodyscan_gui.intake.course_table import CourseRow
 
 _DAY = datetime.timedelta(1)
+_OPERATION = re.compile(
+    r"surg|ectomy|plasty|bypass|roux|sleeve|duodenal|band(ing)?\b|\b([lv]?sg|l?rygb|l?agb|oagb|sadi)\b"
+)
+"""For a table without a `kind`."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,8 @@ def _with_switches(rows: "Sequence[CourseRow]", course: Course, on_record: Cours
             continue
         day, row = later
         old, new = course.treatment_on(name, last), course.treatment_on(row.treatment, day)
-        is_other_kind = old.kind is TreatmentKind.SURGERY or (old.kind and new.kind and old.kind != new.kind)
+        is_surgery = old.kind is TreatmentKind.SURGERY if old.kind else _OPERATION.search(old.group)
+        is_other_kind = is_surgery or (old.kind and new.kind and old.kind != new.kind)
         end = min(new.start, day)
         goes_on = max(last, old.start) >= end or any(dosed >= end for dosed, _ in old.doses)
         if not (old.end or is_other_kind or goes_on or (old.group, old.start) in recorded):

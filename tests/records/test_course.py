@@ -245,6 +245,13 @@ def test_a_table_of_weights_stops_no_treatment_that_is_on_record_or_ran_beside_t
     assert ends == [[None, None], [None, None]]
 
 
+@pytest.mark.parametrize("operation", ["Sleeve gastrectomy", "RYGB", "Gastric band", "Bariatric surgery"])
+def test_an_operation_is_not_stopped_by_a_later_drug_in_a_table_without_kinds(in_folder, tmp_path, operation):
+    text = f"id,date,weight_kg,treatment\n1,{MARCH},90,{operation}\n1,{JUNE},85,Semaglutide"
+    import_patients(in_folder, table(tmp_path, text))
+    assert [each.end for each in in_folder.course.of(in_folder.patients.with_id("1").key).treatments] == [None, None]
+
+
 def test_outcomes_count_five_percent_exactly(records):
     for number, (before_kg, after_kg) in enumerate([(121, 115), (106, 100.7)]):
         records.course.weigh(key := added(records, number), before_kg, ago(95))
