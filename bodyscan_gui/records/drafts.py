@@ -28,7 +28,6 @@ from bodyscan_gui.records.patients import (
     write_photo_consent,
 )
 from bodyscan_gui.records.revisions import add_revision
-from bodyscan_gui.records.rooms import was_deleted_since
 from bodyscan_gui.records.tables import audit, patient_columns, patients, revisions, visits
 
 _KEY, _ID = bindparam("key", type_=Text), bindparam("id", type_=Text)
@@ -107,8 +106,10 @@ class Draft:
             raise ValueError("The result belongs to another patient than the form.")
         with self._database.writing() as db:
             visit = _state(db, self.visit_id)
+            room = self._audit.login.room if self._audit.login else None
             if visit is None and (
-                self.stamp or was_deleted_since(db, self.begun_at, self.visit_id, self.meant_for, identity)
+                self.stamp
+                or (room and room.was_deleted_since(db, self.begun_at, self.visit_id, self.meant_for, identity))
             ):
                 raise GoneError("This visit was deleted from the records, so it is no longer saved.")
             # An earlier save may have been stored, although its answer never came.

@@ -30,6 +30,8 @@ class FiledPicture:
     view: View
     fingerprint: str
     """Of the picture as it came, before any correction. It outlives the picture."""
+    is_withheld: bool = False
+    """It was a photo, which did not reach the records for want of consent."""
 
     @classmethod
     def of(cls, view: View) -> "FiledPicture":
@@ -57,6 +59,7 @@ def write_images(
 ) -> None:
     """A picture is encoded again only when its mask has changed. An amendment copies its visit's."""
     wanted = {each.fingerprint: each.view for each in pictures}
+    withheld = {each.fingerprint: _outline_tag(each.view) for each in pictures if each.is_withheld}
     rows = sorted(db.execute(_OF_VISIT, {"visit": visit_id}), key=lambda row: row.revision != revision)
     filed = {row.fingerprint: row.key for row in rows if row.revision == revision}
     if gone := [key for name, key in filed.items() if name not in wanted]:
@@ -79,7 +82,8 @@ def write_images(
             jpeg = db.scalar(select(images.c.jpeg).where(images.c.key == earlier.key))
         elif tag and may_store:
             jpeg = covered_jpeg(view)
-        image = with_digest(images, fingerprint=name, jpeg=jpeg, outline=earlier.outline if earlier else tag)
+        outline = earlier.outline if earlier else tag or withheld.get(name)
+        image = with_digest(images, fingerprint=name, jpeg=jpeg, outline=outline)
         if name in filed:
             db.execute(images.update().where(images.c.key == filed[name]), image)
         else:

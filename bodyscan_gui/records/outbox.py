@@ -36,6 +36,7 @@ class _Waiting(Struct):
     form: bytes
     views: bytes
     jpegs: list[bytes | None]
+    were_photos: list[bool]
     scanned: bytes
     photo_consent: bool | None
 
@@ -55,6 +56,7 @@ class Outbox:
             pack(contents.form, StoredForm),
             pack(without_photos(contents), list[StoredPicture]),
             [covered_jpeg(each.view) if with_photos else None for each in contents.views],
+            [each.view.photo is not None for each in contents.views],
             pack(contents.scanned, StoredScan | None),
             photo_consent,
         )
@@ -87,11 +89,12 @@ class Outbox:
 
 
 def _contents(waiting: _Waiting) -> Contents:
+    pictures = unpack(waiting.views, list[StoredPicture], list[FiledPicture])
     views = [
-        replace(each, view=replace(each.view, photo=np.array(Image.open(io.BytesIO(jpeg))))) if jpeg else each
-        for each, jpeg in zip(
-            unpack(waiting.views, list[StoredPicture], list[FiledPicture]), waiting.jpegs, strict=True
-        )
+        replace(each, view=replace(each.view, photo=np.array(Image.open(io.BytesIO(jpeg)))))
+        if jpeg
+        else replace(each, is_withheld=was_photo)
+        for each, jpeg, was_photo in zip(pictures, waiting.jpegs, waiting.were_photos, strict=True)
     ]
     scanned = unpack(waiting.scanned, StoredScan | None, ScannedBody | None)
     return Contents(unpack(waiting.form, StoredForm, Form), views, scanned=scanned)

@@ -1,6 +1,7 @@
 """What only a server has: rules of its own, TLS, moves and outages."""
 
 import datetime
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -19,6 +20,7 @@ from bodyscan_gui.records.address import Address
 from bodyscan_gui.records.contents import Contents, Form
 from bodyscan_gui.records.errors import GoneError, MovedAwayError, NotAllowedError, SignInError, UnreachableError
 from bodyscan_gui.records.identity import Identity
+from bodyscan_gui.records.images import FiledPicture
 from bodyscan_gui.records.moving import connect_to_server, move_to_folder, move_to_server
 from bodyscan_gui.records.protection import protect_records
 from bodyscan_gui.records.restoring import restore_backup
@@ -175,18 +177,30 @@ def test_a_deletion_reaches_the_visits_that_wait_in_another_room(clinic, postgre
 
 
 @on_server
-def test_a_computer_that_never_comes_back_keeps_a_deleted_patients_hashes_for_a_month(clinic, postgres):
-    def hashes_left_after(days):
-        at = datetime.datetime.now(datetime.UTC) - datetime.timedelta(days)
-        postgres.run(f"UPDATE bodyscan.deletions SET at = '{at.isoformat()}'", database)
-        records.file_waiting_visits()
-        return postgres.run("SELECT * FROM bodyscan.deletions", database)
+def test_a_deletion_waits_for_a_room_however_long_and_nobody_else_can_read_it(clinic, postgres):
+    records, other, database = clinic("Administrator"), second_room(clinic), Address.parse(clinic.server).database
+    key = records.visits.add(taped()).patient.key
+    draft = other.visits.start()
+    draft.begun_at = "2019-01-01"
+    other.outbox.keep(draft, Contents(Form(Identity("Anna Müller", "A-1"), {})), None)
+    records.delete_patient(key)
+    postgres.run("UPDATE bodyscan.deletions SET at = '2020-01-01'", database)
+    records.file_waiting_visits()
+    ((sealed,),) = postgres.run("SELECT sealed_hashes FROM bodyscan.deletions", database)
+    assert not re.search(rb"[0-9a-f]{32}", sealed)
+    assert other.file_waiting_visits() == 0
+    assert records.patients.search() == []
 
-    records, database = clinic("Administrator"), Address.parse(clinic.server).database
-    second_room(clinic)
-    records.delete_patient(records.visits.add(taped()).patient.key)
-    assert hashes_left_after(29)
-    assert not hashes_left_after(31)
+
+@on_server
+@pytest.mark.parametrize("were_photos", [False, True])
+def test_a_visit_that_waited_without_its_photos_still_needs_consent(clinic, photographed, were_photos):
+    records = clinic("Administrator")
+    views = [FiledPicture.of(view if were_photos else replace(view, photo=None)) for view in photographed.views]
+    records.outbox.keep(draft := records.visits.start(), Contents(Form(Identity("Anna Müller"), {}), views), None)
+    records.file_waiting_visits()
+    opened = records.visits.open(draft.visit_id)
+    assert (opened.had_photos, [each.view.photo for each in opened.contents.views]) == (were_photos, [None, None])
 
 
 @on_server
